@@ -1,0 +1,31 @@
+//! The whole static pipeline, from files to findings.
+
+use crate::config::Config;
+use crate::deploy::Deployment;
+use crate::model::{Finding, Lake, Pair, Settings};
+use crate::source::{FileId, Sources, Span};
+
+#[derive(Debug, Default)]
+pub struct Options {
+    /// Parses every file, not only those that the keyword search and the worklist reach.
+    pub parse_everything: bool,
+    /// The real process environment, which only `live` passes. It fills what the files leave open.
+    pub environment: Settings,
+}
+
+#[derive(Debug, Default)]
+pub struct Analysis {
+    pub deployment: Deployment,
+    pub lake: Lake,
+    pub pairs: Vec<Pair>,
+    /// In a stable order, before any configured level, suppression or baseline is applied.
+    pub findings: Vec<Finding>,
+    /// The files that were parsed.
+    pub files: Vec<FileId>,
+    /// Every span that feeds a password, token or key.
+    pub secrets: Vec<Span>,
+}
+
+pub fn analyse(sources: &Sources, config: &Config, _options: &Options) -> Analysis {
+    Analysis { deployment: Deployment::discover(sources, config), ..Analysis::default() }
+}

@@ -1,0 +1,52 @@
+//! Turns a file into ordered events whose values may have holes. Nothing here knows what a catalog is.
+
+mod event;
+mod scope;
+
+pub use event::{Command, Document, Evaluation, Event, EventKind};
+pub use scope::Scope;
+
+use crate::model::Value;
+use crate::source::FileId;
+use crate::syntax::Language;
+
+/// Evaluates a repository file by its own name.
+pub fn file(file: FileId, scope: Scope<'_>) -> Evaluation {
+    let name = Value::text(&scope.sources.place(file).path, crate::source::Span::start_of(file));
+    named(&name, &Value::of_file(scope.sources, file), scope)
+}
+
+/// Evaluates `text` as a file at the path `name`, which gives its language and says whether it is a template.
+pub fn named(name: &Value, text: &Value, scope: Scope<'_>) -> Evaluation {
+    let file_name = name.masked().rsplit('/').next().unwrap_or_default();
+    self::text(Language::of(file_name, text.masked()), Some(name), text, scope)
+}
+
+pub fn text(language: Language, _name: Option<&Value>, _text: &Value, _scope: Scope<'_>) -> Evaluation {
+    match language {
+        Language::Properties | Language::Json | Language::Yaml | Language::Xml => Evaluation::default(),
+
+        Language::Sql => Evaluation::default(),
+
+        Language::Shell | Language::Makefile => Evaluation::default(),
+
+        Language::Terraform => Evaluation::default(),
+
+        Language::Python | Language::Notebook | Language::Java | Language::Scala => Evaluation::default(),
+
+        Language::Text => Evaluation::default(),
+
+        // These describe processes, and `deploy` reads them.
+        Language::Dockerfile | Language::EnvFile => Evaluation::default(),
+    }
+}
+
+/// Evaluates a command that is already split into words, as a container's is.
+pub fn command(_words: &[Value], _scope: Scope<'_>) -> Evaluation {
+    Evaluation::default()
+}
+
+/// The events of a tree that is already parsed: the tree itself, and whatever is embedded in its strings.
+pub fn document(document: Document, _scope: Scope<'_>) -> Evaluation {
+    Evaluation { events: vec![EventKind::Settings(document).into()], ..Evaluation::default() }
+}

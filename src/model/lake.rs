@@ -1,0 +1,42 @@
+//! Every catalog and table use in the scanned roots, and the pairs among them.
+
+use super::{Catalog, CatalogId, Comparison, TableAddress, TableUse, UseId};
+
+#[derive(Debug, Default)]
+pub struct Lake {
+    pub catalogs: Vec<Catalog>,
+    pub uses: Vec<TableUse>,
+}
+
+impl Lake {
+    pub fn catalog(&self, id: CatalogId) -> &Catalog {
+        &self.catalogs[id.0]
+    }
+
+    pub fn table_use(&self, id: UseId) -> &TableUse {
+        &self.uses[id.0]
+    }
+
+    pub fn address(&self, id: UseId) -> TableAddress<'_> {
+        let used = self.table_use(id);
+        TableAddress { catalog: self.catalog(used.catalog), used }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Side {
+    pub catalog: CatalogId,
+    /// The uses that made the pair. Empty for a reader that is paired by its catalog alone.
+    pub uses: Vec<UseId>,
+}
+
+/// A writer's catalog and a reader's that are meant to reach the same tables.
+#[derive(Clone, Debug)]
+pub struct Pair {
+    pub writer: Side,
+    pub reader: Side,
+    /// In its difference, `ours` is the writer's. It is of the stores: see `verdict` for the outcome.
+    pub stores: Comparison,
+    /// Whether the reader gets the writer's rows, names and branches considered.
+    pub verdict: super::Verdict,
+}

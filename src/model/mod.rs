@@ -1,0 +1,38 @@
+//! Plain data and its comparison. Nothing here reads a file or knows an engine's keys.
+
+mod catalog;
+mod conditions;
+mod data;
+mod endpoint;
+mod engine;
+mod environment;
+mod finding;
+mod lake;
+mod location;
+mod problem;
+mod process;
+pub mod secret;
+mod server;
+mod settings;
+mod store;
+mod table;
+mod value;
+mod verdict;
+
+pub use catalog::{Backend, Catalog, CatalogId, Declaration, Field, Format, Role};
+pub use conditions::Conditions;
+pub use data::{Call, Data};
+pub use endpoint::{Endpoint, Host};
+pub use engine::Engine;
+pub use environment::Environment;
+pub use finding::{Finding, Label, Rule, Severity};
+pub use lake::{Lake, Pair, Side};
+pub use location::{Location, Volume};
+pub use problem::Problem;
+pub use process::{Content, Mount, MountSource, Process, ProcessId, Site, Stack, StackId, StackKind};
+pub use server::{Server, ServerKind};
+pub use settings::{Setting, Settings};
+pub use store::{Comparison, Difference, Identity, Key, Route, Store};
+pub use table::{Access, JobId, TableAddress, TableName, TableUse, UseId};
+pub use value::{HOLE, Hole, Value};
+pub use verdict::Verdict;

@@ -1,0 +1,130 @@
+//! What counts as a secret, and the type that keeps one from being printed.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::Value;
+use crate::source::Span;
+
+pub const MASK: &str = "***";
+
+/// A password, token or key. Only `live` can read it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Secret(Value);
+
+impl Secret {
+    pub fn new(value: Value) -> Self {
+        Self(value)
+    }
+
+    #[cfg(feature = "live")]
+    pub fn expose(&self) -> &Value {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(MASK)
+    }
+}
+
+/// Whether a setting, option or variable of this name holds a secret.
+pub fn is_secret_key(key: &str) -> bool {
+    const ANYWHERE: &[&str] = &["password", "passwd", "passphrase", "secret", "accesskey", "privatekey", "apikey"];
+    const AT_END: &[&str] = &[
+        "token",
+        "credential",
+        "credentials",
+        "authorization",
+        "pwd",
+        "accountkey",
+        "sharedkey",
+        "jaasconfig",
+        "userinfo",
+        "signature",
+        "connectionstring",
+    ];
+    let letters: String = key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
+    ANYWHERE.iter().any(|word| letters.contains(word))
+        || AT_END.iter().any(|word| letters.ends_with(word))
+        || key.rsplit(['.', '_', '-']).next().is_some_and(|word| word.eq_ignore_ascii_case("pass") || word == "sig")
+        || ["account.key.", "sas-token.", "fs.azure.sas."].iter().any(|infix| key.contains(infix))
+}
+
+/// The ranges of `text` that hold the user information of a URL, or a secret in its parameters, in order.
+pub fn url_credentials(text: &str) -> Vec<Range<usize>> {
+    let ends_url = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`');
+    let mut ranges = Vec::new();
+    for (scheme_end, _) in text.match_indices("://") {
+        let start = scheme_end + "://".len();
+        let authority = text[start..].split(|c| ends_url(c) || matches!(c, '/' | ',')).next().unwrap_or_default();
+        // In Azure's storage URLs the part before `@` is the container.
+        let names_container = ["abfs", "abfss", "wasb", "wasbs"].iter().any(|name| text[..scheme_end].ends_with(name));
+        if let Some(at) = authority.rfind('@').filter(|_| !names_container) {
+            ranges.push(start + authority[..at].find(':').map_or(0, |colon| colon + 1)..start + at);
+        }
+    }
+    for (separator, _) in text.match_indices(['?', '&', ';']) {
+        let parameter = text[separator + 1..].split(|c| ends_url(c) || matches!(c, '?' | '&' | ';')).next();
+        if let Some((key, value)) = parameter.and_then(|parameter| parameter.split_once('='))
+            && is_secret_key(key)
+        {
+            let start = separator + key.len() + 2;
+            ranges.push(start..start + value.len());
+        }
+    }
+    ranges.sort_by_key(|range| range.start);
+    ranges
+}
+
+pub fn redact_urls(text: &str) -> String {
+    let (mut redacted, mut done) = (String::new(), 0);
+    for range in url_credentials(text) {
+        if range.start >= done {
+            redacted.extend([&text[done..range.start], MASK]);
+        }
+        done = done.max(range.end);
+    }
+    redacted + &text[done..]
+}
+
+/// Everywhere that a secret in `key = value` is written, however far from the setting.
+pub fn secret_spans(key: &str, value: &Value) -> Vec<Span> {
+    let options = value.holes().filter_map(|hole| match hole {
+        super::Hole::Choice { options, .. } => Some(options.iter()),
+        _ => None,
+    });
+    let mut spans: Vec<Span> = options.flatten().flat_map(|option| secret_spans(key, option)).collect();
+    if is_secret_key(key) {
+        spans.extend(value.origins());
+    } else {
+        spans.extend(url_credentials(value.masked()).into_iter().flat_map(|range| value.slice(range).origins()));
+    }
+    spans
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn urls_lose_their_credentials_only() {
+        assert_eq!(redact_urls("postgresql://me:p@ss@db/x"), "postgresql://me:***@db/x");
+        assert_eq!(
+            redact_urls("jdbc:mysql://db/x?user=me&password=pw&a=1"),
+            "jdbc:mysql://db/x?user=me&password=***&a=1"
+        );
+        assert_eq!(redact_urls("abfss://lake@account.example/wh"), "abfss://lake@account.example/wh");
+    }
+
+    #[test]
+    fn keys_that_only_speak_of_secrets_are_not_secret() {
+        for key in ["s3.secret-access-key", "MINIO_ROOT_PASSWORD", "iceberg.catalog.credential", "token", "DB_PASS"] {
+            assert!(is_secret_key(key), "{key}");
+        }
+        for key in ["token-refresh-enabled", "catalog-key", "uri", "bypass"] {
+            assert!(!is_secret_key(key), "{key}");
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! The physical store that a catalog reaches, reduced to what takes part in finding a table.
+
+use std::fmt;
+
+use super::{Backend, Endpoint, Field, Location, ServerKind, Setting, Value, Verdict};
+
+/// The value of one identity field, normalised.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Identity {
+    Name(String),
+    /// Replicas of one service, and the path or database on it.
+    Address {
+        replicas: Vec<Endpoint>,
+        path: String,
+    },
+    Location(Location),
+    /// Text with holes.
+    Open(Value),
+    /// Left to the environment, which is taken to be the same for everyone who leaves it.
+    Ambient,
+    /// A value that the server may or may not route by.
+    Advisory(String),
+    /// In the memory of the process with this name.
+    Private(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub field: Field,
+    pub identity: Identity,
+    /// The setting that gives it; `None` for a default.
+    pub given: Option<Setting>,
+}
+
+/// One protocol onto a store. Routes of one backend list the same fields in the same order.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Route {
+    /// Nessie's REST endpoint is `Nessie` here, and Glue's is `Glue`.
+    pub backend: Backend,
+    pub keys: Vec<Key>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Store {
+    /// The route that the client takes.
+    pub route: Route,
+    /// The store that the server at the end of that route visibly fronts.
+    pub behind: Option<Route>,
+    /// What that server is, when it is recognised.
+    pub server: Option<ServerKind>,
+}
+
+/// The first field in which two stores differ, or else the first that cannot be decided.
+#[derive(Clone, Debug)]
+pub struct Difference {
+    pub field: Field,
+    /// Both are `None` for [`Field::Backend`].
+    pub ours: Option<Key>,
+    pub theirs: Option<Key>,
+    /// Whether every other field is the same.
+    pub is_only_one: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    pub verdict: Verdict,
+    /// `None` exactly when the verdict is `Same`.
+    pub difference: Option<Difference>,
+}
+
+impl Comparison {
+    pub const SAME: Self = Self { verdict: Verdict::Same, difference: None };
+
+    pub fn of_backends(verdict: Verdict) -> Self {
+        Self {
+            verdict,
+            difference: Some(Difference { field: Field::Backend, ours: None, theirs: None, is_only_one: false }),
+        }
+    }
+
+    pub fn field(&self) -> Option<Field> {
+        self.difference.as_ref().map(|difference| difference.field)
+    }
+}
+
+impl Identity {
+    pub fn compare(&self, other: &Self) -> Verdict {
+        match (self, other) {
+            (Self::Name(ours), Self::Name(theirs)) => Verdict::of(ours == theirs),
+            (Self::Address { replicas: ours, path }, Self::Address { replicas: theirs, path: their_path }) => {
+                let hosts = ours.iter().flat_map(|a| theirs.iter().map(|b| a.compare(b))).max();
+                match hosts.unwrap_or(Verdict::Unknown) {
+                    Verdict::Same => Verdict::of(path == their_path),
+                    hosts => hosts,
+                }
+            }
+            (Self::Location(ours), Self::Location(theirs)) => ours.compare(theirs),
+            (Self::Open(ours), Self::Open(theirs)) if ours.is_same_as(theirs) => Verdict::Same,
+            (Self::Ambient, Self::Ambient) => Verdict::Same,
+            (Self::Advisory(ours), Self::Advisory(theirs)) if ours == theirs => Verdict::Same,
+            (Self::Private(ours), Self::Private(theirs)) => Verdict::of(ours == theirs),
+            (Self::Open(_) | Self::Ambient | Self::Advisory(_), _)
+            | (_, Self::Open(_) | Self::Ambient | Self::Advisory(_)) => Verdict::Unknown,
+            _ => Verdict::Different,
+        }
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Name(text) | Self::Advisory(text) if text.is_empty() => formatter.write_str("not set"),
+            Self::Name(text) | Self::Advisory(text) => formatter.write_str(&super::secret::redact_urls(text)),
+            Self::Address { replicas, path } => {
+                write!(formatter, "{}{path}", replicas.iter().map(Endpoint::to_string).collect::<Vec<_>>().join(","))
+            }
+            Self::Location(location) => location.fmt(formatter),
+            Self::Open(value) => value.fmt(formatter),
+            Self::Ambient => formatter.write_str("left to the environment"),
+            Self::Private(_) => formatter.write_str("the process's own memory"),
+        }
+    }
+}
+
+impl Route {
+    pub fn key(&self, field: Field) -> Option<&Key> {
+        self.keys.iter().find(|key| key.field == field)
+    }
+
+    pub fn compare(&self, other: &Self) -> Comparison {
+        if self.backend == Backend::Unknown || other.backend == Backend::Unknown {
+            return Comparison::of_backends(Verdict::Unknown);
+        }
+        if self.backend != other.backend {
+            // A class that we do not know may wrap any other backend, unless its address says otherwise.
+            let is_custom = [self, other].iter().any(|route| matches!(route.backend, Backend::Custom(_)));
+            let addresses =
+                self.key(Field::Uri).zip(other.key(Field::Uri)).map(|(a, b)| a.identity.compare(&b.identity));
+            let may_wrap = is_custom && addresses.is_some_and(|verdict| verdict != Verdict::Different);
+            return Comparison::of_backends(if may_wrap { Verdict::Unknown } else { Verdict::Different });
+        }
+        let fields = self.keys.iter().filter_map(|ours| Some((ours, other.key(ours.field)?)));
+        let unequal: Vec<_> = fields
+            .map(|(ours, theirs)| (ours.identity.compare(&theirs.identity), ours, theirs))
+            .filter(|(verdict, ..)| *verdict != Verdict::Same)
+            .collect();
+        unequal.iter().min_by_key(|(verdict, ..)| *verdict).map_or(Comparison::SAME, |&(verdict, ours, theirs)| {
+            let (field, is_only_one) = (ours.field, unequal.len() == 1);
+            let difference = Difference { field, ours: Some(ours.clone()), theirs: Some(theirs.clone()), is_only_one };
+            Comparison { verdict, difference: Some(difference) }
+        })
+    }
+}
+
+impl Store {
+    pub fn routes(&self) -> impl Iterator<Item = &Route> {
+        std::iter::once(&self.route).chain(&self.behind)
+    }
+
+    /// Symmetric, but not transitive: replica lists may overlap without being equal.
+    pub fn compare(&self, other: &Self) -> Comparison {
+        let mut best = self.route.compare(&other.route);
+        for (ours, theirs) in self.routes().flat_map(|ours| other.routes().map(move |theirs| (ours, theirs))).skip(1) {
+            let indirect = ours.compare(theirs);
+            // A difference within one backend explains more than "the backends differ".
+            let explains_more = best.field() == Some(Field::Backend) && ours.backend == theirs.backend;
+            if indirect.verdict > best.verdict || indirect.verdict == best.verdict && explains_more {
+                best = indirect;
+            }
+        }
+        best
+    }
+}
+
+/// For example "REST catalog at rest:8181 (warehouse demo)".
+impl fmt::Display for Store {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}", self.route.backend)?;
+        let is_said =
+            |key: &&Key| key.identity != Identity::Ambient && (key.given.is_some() || key.field == Field::Ref);
+        let mut keys = self.route.keys.iter().filter(is_said).peekable();
+        if let Some(place) = keys.next_if(|key| matches!(key.field, Field::Uri | Field::Warehouse)) {
+            write!(formatter, " at {}", place.identity)?;
+        }
+        let details: Vec<String> = keys.map(|key| format!("{} {}", key.field, key.identity)).collect();
+        if details.is_empty() { Ok(()) } else { write!(formatter, " ({})", details.join(", ")) }
+    }
+}

@@ -1,0 +1,381 @@
+//! Text that remembers where each piece of it was written, and that may have holes.
+//!
+//! Every parser takes a [`Value`] and returns slices of it. That is how spans survive SQL inside Python inside a
+//! notebook, and how a placeholder stays a hole however often the text around it is parsed again.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Conditions, secret};
+use crate::source::{FileId, Sources, Span};
+
+/// Stands for a hole in [`Value::masked`]. Parsers treat it as a letter.
+pub const HOLE: char = '\u{E000}';
+const HOLE_TEXT: &str = "\u{E000}";
+
+/// More combinations of choices than this are left as holes.
+const MAX_ALTERNATIVES: usize = 8;
+/// Only the first few steps of a value's way from its definition are kept.
+const MAX_TRAIL: usize = 4;
+
+/// A piece of a value that the files do not give.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Hole {
+    /// A named variable that nothing visible sets. Within one deployment it equals itself.
+    Variable(Arc<str>),
+    /// Encrypted, or held by a secret store.
+    Encrypted,
+    /// Anything else that cannot be worked out.
+    Unknown,
+    /// One of `options`, by the branch that is taken at `condition`.
+    Choice { condition: Span, options: Arc<[Value]> },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Part {
+    /// Where the part ends in the masked text.
+    end: usize,
+    /// Where it is written. Slices keep exact positions only while this is as long as the part.
+    origin: Span,
+    /// The references that it came through, from the definition outwards.
+    trail: Vec<Span>,
+    hole: Option<Hole>,
+    is_fallback: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Value {
+    masked: Arc<str>,
+    /// Never empty.
+    parts: Arc<[Part]>,
+}
+
+impl Value {
+    /// A whole file; empty when it cannot be read.
+    pub fn of_file(sources: &Sources, file: FileId) -> Self {
+        let text = sources.contents(file).map_or_else(|_| "".into(), |contents| contents.text.clone());
+        Self::single(text.clone(), Span::new(file, 0..text.len()), None)
+    }
+
+    /// Known text that is written at `origin`, or follows from what is written there (a default, an escape).
+    pub fn text(text: &str, origin: Span) -> Self {
+        Self::single(text.into(), origin, None)
+    }
+
+    pub fn hole(hole: Hole, origin: Span) -> Self {
+        Self::single(HOLE_TEXT.into(), origin, Some(hole))
+    }
+
+    pub fn unknown(origin: Span) -> Self {
+        Self::hole(Hole::Unknown, origin)
+    }
+
+    pub fn variable(name: &str, origin: Span) -> Self {
+        Self::hole(Hole::Variable(name.into()), origin)
+    }
+
+    /// One option for each branch at `condition`. Equal known options are no choice.
+    pub fn choice(condition: Span, options: Vec<Self>) -> Self {
+        match options.as_slice() {
+            [] => Self::unknown(condition),
+            [first, rest @ ..] if rest.iter().all(|other| other.is_same_as(first)) => first.clone(),
+            [first, ..] => {
+                let origin = first.span();
+                Self::hole(Hole::Choice { condition, options: options.into() }, origin)
+            }
+        }
+    }
+
+    /// The pieces one after another; empty text at `origin` when there are none.
+    pub fn concat<'a>(pieces: impl IntoIterator<Item = &'a Self>, origin: Span) -> Self {
+        let (mut masked, mut parts) = (String::new(), Vec::new());
+        for piece in pieces.into_iter().filter(|piece| !piece.is_empty()) {
+            parts.extend(piece.parts.iter().map(|part| Part { end: part.end + masked.len(), ..part.clone() }));
+            masked.push_str(&piece.masked);
+        }
+        if parts.is_empty() { Self::text("", origin) } else { Self { masked: masked.into(), parts: parts.into() } }
+    }
+
+    fn single(masked: Arc<str>, origin: Span, hole: Option<Hole>) -> Self {
+        let part = Part { end: masked.len(), origin, trail: Vec::new(), hole, is_fallback: false };
+        Self { masked, parts: Arc::new([part]) }
+    }
+
+    /// The text with [`HOLE`] in place of each hole. All ranges of a value index into this.
+    pub fn masked(&self) -> &str {
+        &self.masked
+    }
+
+    /// The text, if it has no hole.
+    pub fn known(&self) -> Option<&str> {
+        self.holes().next().is_none().then_some(&self.masked)
+    }
+
+    pub fn holes(&self) -> impl Iterator<Item = &Hole> {
+        self.parts.iter().filter_map(|part| part.hole.as_ref())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.masked.is_empty()
+    }
+
+    /// Whether this is exactly `text`, in any ASCII case.
+    pub fn is(&self, text: &str) -> bool {
+        self.masked.eq_ignore_ascii_case(text)
+    }
+
+    /// Whether two values must be equal within one deployment: the same text around the same variables.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.masked == other.masked
+            && self.holes().eq(other.holes())
+            && self.holes().all(|hole| matches!(hole, Hole::Variable(_) | Hole::Choice { .. }))
+    }
+
+    /// Whether some of the text is the default of a variable that a deployment outside the files may set.
+    pub fn rests_on_fallback(&self) -> bool {
+        self.parts.iter().any(|part| part.is_fallback)
+    }
+
+    /// Marks this value as the default of a variable whose real value is not visible.
+    pub fn as_fallback(&self) -> Self {
+        self.with_parts(|part| part.is_fallback = true)
+    }
+
+    /// Records that this value was substituted for the reference at `reference`.
+    pub fn through(&self, reference: Span) -> Self {
+        self.with_parts(|part| {
+            if part.trail.len() < MAX_TRAIL {
+                part.trail.push(reference);
+            }
+        })
+    }
+
+    fn with_parts(&self, change: impl Fn(&mut Part)) -> Self {
+        let mut parts = self.parts.to_vec();
+        parts.iter_mut().for_each(change);
+        Self { masked: self.masked.clone(), parts: parts.into() }
+    }
+
+    /// Where the value starts to be written: its first run of adjacent pieces.
+    pub fn span(&self) -> Span {
+        self.origins().first().copied().unwrap_or_default()
+    }
+
+    /// Everywhere that a piece of it is written, adjacent pieces joined.
+    pub fn origins(&self) -> Vec<Span> {
+        let mut origins: Vec<Span> = Vec::new();
+        for part in self.parts.iter() {
+            match origins.last_mut() {
+                Some(last) if last.file == part.origin.file && (last.start..=last.end).contains(&part.origin.start) => {
+                    *last = last.to(part.origin);
+                }
+                _ => origins.push(part.origin),
+            }
+        }
+        origins
+    }
+
+    /// The references that its pieces came through, from their definitions outwards.
+    pub fn trail(&self) -> Vec<Span> {
+        let mut trail: Vec<Span> = self.parts.iter().flat_map(|part| &part.trail).copied().collect();
+        trail.dedup();
+        trail
+    }
+
+    /// The piece at `range`, which is narrowed to the text and to character boundaries.
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        let end = self.masked.floor_char_boundary(range.end);
+        let start = self.masked.floor_char_boundary(range.start.min(end));
+        let first = self.parts.partition_point(|part| part.end <= start).min(self.parts.len() - 1);
+        let mut part_start = first.checked_sub(1).map_or(0, |previous| self.parts[previous].end);
+        let mut parts = Vec::new();
+        for part in &self.parts[first..] {
+            let (from, to) = (start.max(part_start), end.min(part.end));
+            let mut origin = part.origin;
+            if part.hole.is_none() && origin.range().len() == part.end - part_start {
+                let base = origin.start as usize;
+                origin = Span::new(origin.file, base + from - part_start..base + to - part_start);
+            }
+            let hole = part.hole.clone().filter(|_| to > from);
+            parts.push(Part {
+                end: to - start,
+                origin,
+                hole,
+                trail: part.trail.clone(),
+                is_fallback: part.is_fallback,
+            });
+            part_start = part.end;
+            if part_start >= end {
+                break;
+            }
+        }
+        Self { masked: self.masked[start..end].into(), parts: parts.into() }
+    }
+
+    /// The piece that `piece`, a subslice of [`Self::masked`], covers.
+    pub fn part(&self, piece: &str) -> Self {
+        let start = piece.as_ptr().addr().saturating_sub(self.masked.as_ptr().addr());
+        self.slice(start..start.saturating_add(piece.len()))
+    }
+
+    pub fn trim(&self) -> Self {
+        self.part(self.masked.trim())
+    }
+
+    pub fn strip_prefix(&self, prefix: &str) -> Option<Self> {
+        self.masked.strip_prefix(prefix).map(|rest| self.part(rest))
+    }
+
+    pub fn strip_suffix(&self, suffix: &str) -> Option<Self> {
+        self.masked.strip_suffix(suffix).map(|rest| self.part(rest))
+    }
+
+    pub fn split(&self, separator: &str) -> Vec<Self> {
+        self.masked.split(separator).map(|piece| self.part(piece)).collect()
+    }
+
+    pub fn split_once(&self, separator: &str) -> Option<(Self, Self)> {
+        self.masked.split_once(separator).map(|(before, after)| (self.part(before), self.part(after)))
+    }
+
+    /// Puts each replacement in place of its range. The ranges are in order and do not overlap.
+    pub fn splice(&self, replacements: impl IntoIterator<Item = (Range<usize>, Self)>) -> Self {
+        let (mut pieces, mut done) = (Vec::new(), 0);
+        for (range, replacement) in replacements {
+            pieces.extend([self.slice(done..range.start), replacement]);
+            done = range.end;
+        }
+        if pieces.is_empty() {
+            return self.clone();
+        }
+        pieces.push(self.slice(done..self.masked.len()));
+        Self::concat(&pieces, self.span())
+    }
+
+    pub fn replace(&self, old: &str, new: &str) -> Self {
+        self.splice(
+            self.masked
+                .match_indices(old)
+                .map(|(start, found)| (start..start + found.len(), Self::text(new, self.part(found).span()))),
+        )
+    }
+
+    pub fn to_lowercase(&self) -> Self {
+        Self { masked: self.masked.to_ascii_lowercase().into(), parts: self.parts.clone() }
+    }
+
+    pub fn to_uppercase(&self) -> Self {
+        Self { masked: self.masked.to_ascii_uppercase().into(), parts: self.parts.clone() }
+    }
+
+    /// Replaces the holes that `fill` has a value for.
+    pub fn fill(&self, fill: impl Fn(&Hole) -> Option<Self>) -> Self {
+        self.splice(self.parts.iter().filter_map(|part| {
+            let filled = fill(part.hole.as_ref()?)?;
+            Some((part.end - HOLE_TEXT.len()..part.end, filled.through(part.origin)))
+        }))
+    }
+
+    /// The first choice in this value: where it is made, and among how many options.
+    pub fn first_choice(&self) -> Option<(Span, usize)> {
+        self.holes().find_map(|hole| match hole {
+            Hole::Choice { condition, options } => Some((*condition, options.len())),
+            _ => None,
+        })
+    }
+
+    /// This value with every choice made that `taken` decides.
+    pub fn under(&self, taken: &Conditions) -> Self {
+        self.fill(|hole| match hole {
+            Hole::Choice { condition, options } => Some(options.get(taken.branch_at(*condition)?)?.under(taken)),
+            _ => None,
+        })
+    }
+
+    /// Each way to make the choices in `values` that is still open under `taken`.
+    pub fn ways_to_choose(values: &[&Self], taken: &Conditions) -> Vec<Conditions> {
+        let (mut open, mut decided) = (vec![taken.clone()], Vec::new());
+        while let Some(way) = open.pop() {
+            let choice = values.iter().filter(|value| value.first_choice().is_some());
+            match choice
+                .filter_map(|value| value.under(&way).first_choice())
+                .find(|(at, _)| way.branch_at(*at).is_none())
+            {
+                Some((at, count)) if open.len() + decided.len() + count <= MAX_ALTERNATIVES => {
+                    open.extend((0..count).rev().map(|branch| way.and(at, branch)));
+                }
+                _ => decided.push(way),
+            }
+        }
+        decided
+    }
+
+    /// Each text that this value can be under `taken`, with the conditions that lead to it.
+    pub fn alternatives(&self, taken: &Conditions) -> Vec<(Conditions, Self)> {
+        Self::ways_to_choose(&[self], taken).into_iter().map(|way| (way.clone(), self.under(&way))).collect()
+    }
+}
+
+/// Safe to print: holes are spelled out, and credentials inside URLs are masked.
+impl fmt::Display for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (mut shown, mut start) = (String::new(), 0);
+        for part in self.parts.iter() {
+            match &part.hole {
+                None => shown.push_str(&self.masked[start..part.end]),
+                Some(Hole::Variable(name)) => shown.push_str(&format!("${{{name}}}")),
+                Some(Hole::Encrypted) => shown.push_str("<encrypted>"),
+                Some(Hole::Unknown | Hole::Choice { .. }) => shown.push_str("<unknown>"),
+            }
+            start = part.end;
+        }
+        formatter.write_str(&secret::redact_urls(&shown))
+    }
+}
+
+/// Text as if it were the whole of the first file.
+#[cfg(test)]
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::text(text, Span::new(FileId(0), 0..text.len()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(range: Range<usize>) -> Span {
+        Span::new(FileId(0), range)
+    }
+
+    #[test]
+    fn a_slice_of_a_substitution_points_at_the_definition() {
+        let host = Value::text("db.example", Span::new(FileId(1), 5..15)).through(at(11..16));
+        let line = Value::from("uri=http://$HOST/x").splice([(11..16, host)]);
+        let (_, uri) = line.split_once("=").unwrap();
+        assert_eq!(uri.known(), Some("http://db.example/x"));
+        assert_eq!(uri.origins(), [at(4..11), Span::new(FileId(1), 5..15), at(16..18)]);
+        assert_eq!(uri.trail(), [at(11..16)]);
+    }
+
+    #[test]
+    fn holes_survive_slicing_and_equal_only_the_same_variable() {
+        let with = |hole: Value| Value::from("a=$X:1").splice([(2..4, hole)]).strip_prefix("a=").unwrap();
+        let named = with(Value::variable("X", at(2..4)));
+        assert_eq!((named.known(), named.to_string().as_str()), (None, "${X}:1"));
+        assert!(named.is_same_as(&named));
+        assert!(!named.is_same_as(&with(Value::variable("Y", at(2..4)))));
+        assert!(!with(Value::unknown(at(2..4))).is_same_as(&with(Value::unknown(at(2..4)))));
+    }
+
+    #[test]
+    fn choices_on_one_condition_are_made_together() {
+        let pick = |a: &str, b: &str| Value::choice(at(0..1), vec![a.into(), b.into()]);
+        let both = Value::concat(&[pick("a", "b"), pick("1", "2")], at(0..1));
+        let texts: Vec<_> =
+            both.alternatives(&Conditions::default()).iter().map(|(_, text)| text.to_string()).collect();
+        assert_eq!(texts, ["a1", "b2"]);
+    }
+}

@@ -1,0 +1,86 @@
+//! Reads a file and decodes it as people save it.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+/// Larger files are not parsed.
+pub const MAX_FILE_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Utf8,
+    Utf8WithBom,
+    Utf16,
+    Latin1,
+}
+
+/// A file's text, without its byte order mark.
+#[derive(Clone, Debug)]
+pub struct Contents {
+    pub text: Arc<str>,
+    pub encoding: Encoding,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    #[error("{0}")]
+    Io(String),
+    #[error("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
+    TooLarge,
+    #[error("it is not a text file")]
+    Binary,
+}
+
+/// Reads at most one byte more than the limit into `buffer`.
+pub(super) fn read_capped(path: &Path, buffer: &mut Vec<u8>) -> io::Result<()> {
+    buffer.clear();
+    File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(buffer).map(drop)
+}
+
+pub(super) fn read(path: &Path) -> Result<Contents, ReadError> {
+    let mut bytes = Vec::new();
+    read_capped(path, &mut bytes).map_err(|error| ReadError::Io(error.to_string()))?;
+    if bytes.len() > MAX_FILE_BYTES { Err(ReadError::TooLarge) } else { decode(&bytes) }
+}
+
+pub(super) fn is_utf16(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
+}
+
+pub(super) fn decode(bytes: &[u8]) -> Result<Contents, ReadError> {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
+        (String::from_utf16_lossy(&units).into(), Encoding::Utf16)
+    };
+    let (text, encoding): (Arc<str>, _) = match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] => (String::from_utf8_lossy(rest).into(), Encoding::Utf8WithBom),
+        _ => match std::str::from_utf8(bytes) {
+            Ok(text) => (text.into(), Encoding::Utf8),
+            Err(_) => (bytes.iter().copied().map(char::from).collect::<String>().into(), Encoding::Latin1),
+        },
+    };
+    if text.contains('\0') { Err(ReadError::Binary) } else { Ok(Contents { text, encoding }) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_encoding_gives_the_same_text() {
+        let saved: [&[u8]; 5] =
+            [b"a\xC3\xA9", b"\xEF\xBB\xBFa\xC3\xA9", b"\xFF\xFEa\0\xE9\0", b"\xFE\xFF\0a\0\xE9", b"a\xE9"];
+        for bytes in saved {
+            assert_eq!(&*decode(bytes).unwrap().text, "aé");
+        }
+    }
+
+    #[test]
+    fn a_nul_byte_means_binary() {
+        assert_eq!(decode(b"PAR1\0iceberg").unwrap_err(), ReadError::Binary);
+    }
+}

@@ -1,0 +1,17 @@
+//! The files under the scanned roots: finding them, decoding them and pointing into them.
+
+mod decode;
+mod keywords;
+mod place;
+mod skip;
+mod sources;
+mod span;
+mod walk;
+
+pub use decode::{Contents, Encoding, MAX_FILE_BYTES, ReadError};
+pub use keywords::Mentions;
+pub use place::Place;
+pub use skip::SkipReason;
+pub use sources::{Position, Root, SourceFile, Sources};
+pub use span::{FileId, Span};
+pub use walk::{WalkOptions, walk};

@@ -1,0 +1,175 @@
+//! The table of all files, whose text is loaded on first use.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use super::decode::{self, Contents, Encoding, ReadError};
+use super::{FileId, Mentions, Place, SkipReason, Span};
+
+/// A scanned folder.
+#[derive(Clone, Debug, Default)]
+pub struct Root {
+    /// Where it is on disk.
+    pub folder: PathBuf,
+    /// Its path from the repository root, with a final slash; empty when it is the repository root.
+    pub prefix: String,
+    /// What output calls it when there are several.
+    pub name: String,
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    pub place: Place,
+    pub mentions: Mentions,
+    pub skipped: Option<SkipReason>,
+    contents: OnceLock<Box<Loaded>>,
+}
+
+#[derive(Debug)]
+struct Loaded {
+    contents: Result<Contents, ReadError>,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Loaded {
+    fn new(contents: Result<Contents, ReadError>) -> Box<Self> {
+        Box::new(Self { contents, line_starts: OnceLock::new() })
+    }
+}
+
+impl SourceFile {
+    pub(super) fn new(place: Place, mentions: Mentions, skipped: Option<SkipReason>) -> Self {
+        Self { place, mentions, skipped, contents: OnceLock::new() }
+    }
+}
+
+/// A line and a column in characters, both from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Sources {
+    pub roots: Vec<Root>,
+    /// Folders that were not entered.
+    pub skipped_folders: Vec<(Place, SkipReason)>,
+    /// Sorted by place.
+    files: Vec<SourceFile>,
+}
+
+impl Sources {
+    pub(super) fn new(roots: Vec<Root>, mut files: Vec<SourceFile>, mut skipped: Vec<(Place, SkipReason)>) -> Self {
+        files.sort_unstable_by(|a, b| a.place.cmp(&b.place));
+        skipped.sort();
+        Self { roots, skipped_folders: skipped, files }
+    }
+
+    /// One root of `(path, text)` files that are not on disk.
+    pub fn in_memory(files: &[(&str, &str)]) -> Self {
+        let files = files.iter().map(|&(path, text)| {
+            let file = SourceFile::new(Place { root: 0, path: path.into() }, Mentions::of(text.as_bytes()), None);
+            file.contents.get_or_init(|| Loaded::new(Ok(Contents { text: text.into(), encoding: Encoding::Utf8 })));
+            file
+        });
+        Self::new(vec![Root::default()], files.collect(), Vec::new())
+    }
+
+    pub fn file(&self, id: FileId) -> &SourceFile {
+        &self.files[id.0 as usize]
+    }
+
+    pub fn place(&self, id: FileId) -> &Place {
+        &self.file(id).place
+    }
+
+    /// Every file, skipped ones too, in path order.
+    pub fn ids(&self) -> impl Iterator<Item = FileId> + use<> {
+        (0..self.files.len()).map(id_at)
+    }
+
+    pub fn find(&self, place: &Place) -> Option<FileId> {
+        self.files.binary_search_by(|file| file.place.cmp(place)).ok().map(id_at)
+    }
+
+    /// Every file at any depth below `folder`.
+    pub fn below(&self, folder: &Place) -> impl Iterator<Item = FileId> + use<> {
+        let prefix = if folder.path.is_empty() { String::new() } else { format!("{}/", folder.path) };
+        let start = self.files.partition_point(|file| (file.place.root, &file.place.path) < (folder.root, &prefix));
+        let length = self.files[start..]
+            .partition_point(|file| file.place.root == folder.root && file.place.path.starts_with(&prefix));
+        (start..start + length).map(id_at)
+    }
+
+    /// The path that output shows: relative to the repository root.
+    pub fn shown_path(&self, id: FileId) -> String {
+        let place = self.place(id);
+        format!("{}{}", self.roots[place.root].prefix, place.path)
+    }
+
+    pub fn contents(&self, id: FileId) -> Result<&Contents, &ReadError> {
+        self.loaded(id).contents.as_ref()
+    }
+
+    /// A file's text; empty when it cannot be read.
+    pub fn text(&self, id: FileId) -> &str {
+        self.contents(id).map_or("", |contents| &contents.text)
+    }
+
+    /// Whether a file's text satisfies `test`, without keeping the text in memory.
+    pub fn peek(&self, id: FileId, test: impl FnOnce(&str) -> bool) -> bool {
+        match self.file(id).contents.get() {
+            Some(_) => test(self.text(id)),
+            None => decode::read(&self.on_disk(id)).is_ok_and(|contents| test(&contents.text)),
+        }
+    }
+
+    /// Where a span starts and ends; the end is one past its last character.
+    pub fn positions(&self, span: Span) -> (Position, Position) {
+        (self.position(span.file, span.start as usize), self.position(span.file, span.end as usize))
+    }
+
+    fn position(&self, id: FileId, offset: usize) -> Position {
+        let text = self.text(id);
+        let offset = text.floor_char_boundary(offset);
+        let starts = self.loaded(id).line_starts.get_or_init(|| {
+            std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1)).collect()
+        });
+        let line = starts.partition_point(|&start| start <= offset);
+        Position { line, column: text[starts[line - 1]..offset].chars().count() + 1 }
+    }
+
+    fn on_disk(&self, id: FileId) -> PathBuf {
+        let place = self.place(id);
+        self.roots[place.root].folder.join(&place.path)
+    }
+
+    fn loaded(&self, id: FileId) -> &Loaded {
+        self.file(id).contents.get_or_init(|| Loaded::new(decode::read(&self.on_disk(id))))
+    }
+}
+
+fn id_at(index: usize) -> FileId {
+    FileId(u32::try_from(index).unwrap_or(u32::MAX))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_count_characters() {
+        let sources = Sources::in_memory(&[("a", "x\r\néé=y")]);
+        let (start, end) = sources.positions(Span::new(FileId(0), 8..9));
+        assert_eq!((start, end), (Position { line: 2, column: 4 }, Position { line: 2, column: 5 }));
+    }
+
+    #[test]
+    fn below_lists_one_folder_only() {
+        let sources = Sources::in_memory(&[("a.txt", ""), ("a/b", ""), ("a/c/d", ""), ("ab/e", "")]);
+        let paths: Vec<_> =
+            sources.below(&Place { root: 0, path: "a".into() }).map(|id| sources.shown_path(id)).collect();
+        assert_eq!(paths, ["a/b", "a/c/d"]);
+    }
+}
