@@ -1,0 +1,140 @@
+//! The placeholders of template languages and of `envsubst`.
+
+use std::ops::Range;
+
+use super::pattern::Pattern;
+use crate::model::Value;
+use crate::source::Span;
+
+/// Defaults inside defaults are followed this deep.
+const MAX_NESTING: usize = 8;
+/// A `${` with no end within this many bytes is plain text.
+const MAX_REFERENCE_BYTES: usize = 1024;
+
+static ACTION: Pattern = Pattern::new(r"(?s)\{\{-? */\*.*?\*/ *-?\}\}|\{\{.*?\}\}|\{%.*?%\}|\{#[^[:word:]].*?#\}");
+const CONTROL_WORDS: &[&str] = &["if", "else", "end", "range", "with", "define", "block", "break", "continue"];
+
+/// Turns the `{{ }}` of Jinja, Go templates and mustache into holes, and takes out their control flow and comments.
+pub fn mask_braces(text: &Value) -> Value {
+    let source = text.masked();
+    if !["{{", "{%", "{#"].iter().any(|opening| source.contains(opening)) {
+        return text.clone();
+    }
+    text.splice(ACTION.all(source).map(|found| {
+        let range = found.get_match().range();
+        let (before, after) = (&source[..range.start], &source[range.end..]);
+        let is_alone = before.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| "\n}".contains(last))
+            && after.trim_start_matches([' ', '\t']).chars().next().is_none_or(|next| "\r\n{".contains(next));
+        (range, masked_action(&found[0], is_alone, text.part(&found[0]).span()))
+    }))
+}
+
+fn masked_action(action: &str, is_alone: bool, at: Span) -> Value {
+    let body = action[2..action.len() - 2].trim_matches(['-', '+', '~']).trim();
+    let word = body.split([' ', '(']).next().unwrap_or_default();
+    let is_blank = match &action[..2] {
+        "{#" => true,
+        // Two branches on one line would otherwise read as one text.
+        "{%" => is_alone || !matches!(word, "else" | "elif"),
+        _ if CONTROL_WORDS.contains(&word) || body.starts_with(['#', '^', '/']) => is_alone || body.starts_with("/*"),
+        _ => body.starts_with('!') || (body.starts_with('$') && body.contains(":=")),
+    };
+    let name = body.strip_suffix("quote").and_then(|rest| rest.trim_end().strip_suffix('|')).unwrap_or(body).trim();
+    let is_name = name.contains(char::is_alphabetic) && name.chars().all(|c| is_name_character(c) || c == '.');
+    if is_blank {
+        Value::text("", at)
+    } else if is_name && !CONTROL_WORDS.contains(&name) {
+        Value::variable(name, at)
+    } else {
+        Value::unknown(at)
+    }
+}
+
+/// Replaces `$X`, `${X}`, `${X:-default}` and `${X-default}`. Other dialects, such as `${env:X}`, stay as they are.
+pub fn expand_dollars(text: &Value, lookup: impl Fn(&str, Option<Value>, Span) -> Value) -> Value {
+    expand(text, &lookup, 0)
+}
+
+type Lookup<'a> = &'a dyn Fn(&str, Option<Value>, Span) -> Value;
+
+fn expand(text: &Value, lookup: Lookup<'_>, depth: usize) -> Value {
+    let (mut replacements, mut done) = (Vec::new(), 0);
+    for (start, _) in text.masked().match_indices('$') {
+        if start >= done
+            && let Some((range, value)) = reference(text, start, lookup, depth)
+        {
+            done = range.end;
+            replacements.push((range, value));
+        }
+    }
+    text.splice(replacements)
+}
+
+fn reference(text: &Value, start: usize, lookup: Lookup<'_>, depth: usize) -> Option<(Range<usize>, Value)> {
+    let rest = &text.masked()[start + 1..];
+    if rest.starts_with("${") {
+        return Some((start..start + 2, text.slice(start + 1..start + 2)));
+    }
+    let (body, length) = match rest.strip_prefix('{') {
+        Some(inside) => closing_brace(inside).map(|end| (&inside[..end], end + 3))?,
+        None => leading_name(rest).map(|name| (name, name.len() + 1))?,
+    };
+    let name = leading_name(body)?;
+    let at = text.slice(start..start + length).span();
+    let modifier = &body[name.len()..];
+    let operation = modifier.strip_prefix(':').unwrap_or(modifier);
+    let value = match operation.chars().next() {
+        None | Some('?') => lookup(name, None, at),
+        Some('-' | '=') if depth < MAX_NESTING => {
+            let default = expand(&text.part(&operation[1..]), lookup, depth + 1);
+            let value = lookup(name, Some(default.clone()), at);
+            if value.is_empty() && modifier.starts_with(':') { default } else { value }
+        }
+        Some('-' | '=' | '+') => Value::unknown(at),
+        Some(_) => return None,
+    };
+    Some((start..start + length, value))
+}
+
+fn closing_brace(text: &str) -> Option<usize> {
+    let mut open = 1;
+    text.bytes().take(MAX_REFERENCE_BYTES).position(|byte| {
+        open += i32::from(byte == b'{') - i32::from(byte == b'}');
+        open == 0
+    })
+}
+
+fn leading_name(text: &str) -> Option<&str> {
+    text.split(|c| !is_name_character(c)).next().filter(|name| name.starts_with(|c: char| !c.is_ascii_digit()))
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_become_variables_and_control_lines_vanish() {
+        let text = "{{- if .on }}\na={{ .Values.a | quote }}{# c #}\n{{- end }}\nb={{ f(x) }}{% endif %}";
+        assert_eq!(mask_braces(&text.into()).to_string(), "\na=${.Values.a}\n\nb=<unknown>");
+    }
+
+    #[test]
+    fn branches_on_one_line_are_not_known() {
+        assert_eq!(mask_braces(&"a={% if x %}1{% else %}2{% endif %}".into()).known(), None);
+    }
+
+    #[test]
+    fn dollars_expand_with_defaults_and_leave_other_dialects() {
+        let lookup = |name: &str, default: Option<Value>, at| match name {
+            "A" => "1".into(),
+            "EMPTY" => "".into(),
+            _ => default.unwrap_or_else(|| Value::unknown(at)),
+        };
+        let text = "$A ${B:-${A}x} ${EMPTY:-d}${EMPTY-e} ${env:A} $1 $C ${";
+        assert_eq!(expand_dollars(&text.into(), lookup).to_string(), "1 1x d ${env:A} $1 <unknown> ${");
+    }
+}
