@@ -1,10 +1,25 @@
 //! A tolerant reader of SQL scripts: it recognises the statements that name catalogs and tables, and skips the rest.
 
+mod create;
+mod cursor;
+mod detect;
+mod dialect;
+mod holes;
+mod lexer;
+mod options;
+mod query;
+mod recognise;
+mod split;
 mod statement;
+#[cfg(test)]
+mod tests;
 
+pub use detect::looks_like_sql;
 pub use statement::{CreateTable, Name, Statement, StatementKind, TableFunction, TableRef};
 
-use crate::model::{Problem, Value};
+use crate::model::{Problem, Settings, Value};
+use cursor::Cursor;
+use lexer::Kind;
 
 #[derive(Clone, Debug, Default)]
 pub struct Script {
@@ -14,16 +29,66 @@ pub struct Script {
 }
 
 /// Placeholders that are still in the text (`${name}`, `{{ name }}`) become holes.
-pub fn parse(_text: &Value) -> Script {
-    Script::default()
+pub fn parse(text: &Value) -> Script {
+    parse_with(text, &Settings::default())
+}
+
+/// Like [`parse`], with `${name}` filled in where `variables` has the name.
+pub fn parse_with(text: &Value, variables: &Settings) -> Script {
+    let text = holes::mask(text, variables);
+    let mut script = Script::default();
+    for tokens in split::statements(&mut lexer::tokens(text.masked())) {
+        script.add(Cursor { text: &text, rest: tokens });
+    }
+    script
 }
 
 /// A table name as a program passes it, such as ``lake.`my db`.t``.
 pub fn parse_name(text: &Value) -> Name {
-    Name { parts: text.split("."), span: text.span() }
+    let (text, mut quote) = (text.trim(), None);
+    let parts = text.masked().split(|character| {
+        match quote {
+            None if matches!(character, '`' | '"') => quote = Some(character),
+            Some(open) if open == character => quote = None,
+            _ => {}
+        }
+        quote.is_none() && character == '.'
+    });
+    Name { parts: parts.map(|part| text.part(part.trim_matches(['`', '"']))).collect(), span: text.span() }
 }
 
-/// Whether a string of unknown purpose starts like a SQL statement.
-pub fn looks_like_sql(_text: &str) -> bool {
-    false
+impl Script {
+    fn add(&mut self, cursor: Cursor<'_>) {
+        let mut reads = query::Reads::default();
+        let mut kind = recognise::statement(cursor, &mut reads).unwrap_or(StatementKind::Other);
+        let (dialects, is_foreign) = dialect::of(cursor, &kind);
+        if reads.is_cut_short {
+            self.problems.push(Problem::new(cursor.span(), "the SQL statement is nested too deeply"));
+        }
+        if let Some(problem) = damage(cursor, &kind) {
+            // What was read may be wrong, but a catalog of that name is still meant to exist.
+            reads = query::Reads::default();
+            match &mut kind {
+                StatementKind::CreateCatalog { options, .. } => {
+                    *options = options::unknown(&Value::unknown(problem.span));
+                }
+                _ => kind = StatementKind::Other,
+            }
+            self.problems.push(problem);
+        }
+        let query::Reads { tables, functions, .. } = reads;
+        self.statements.push(Statement { kind, reads: tables, functions, span: cursor.span(), dialects, is_foreign });
+    }
+}
+
+fn damage(cursor: Cursor<'_>, kind: &StatementKind) -> Option<Problem> {
+    let start_of = |start: usize| cursor.text.slice(start..start + 1).span();
+    if let Some(token) = cursor.rest.iter().find(|token| token.kind == Kind::Unterminated) {
+        let what = if token.text.starts_with('/') { "comment" } else { "quote" };
+        return Some(Problem::new(start_of(token.start), format!("invalid SQL: a {what} is never closed")));
+    }
+    let is_declaration = matches!(kind, StatementKind::CreateCatalog { .. } | StatementKind::CreateTable(_));
+    let mut from_the_end = cursor.rest.iter().rev().enumerate();
+    let (_, open) = from_the_end.find(|(after, token)| is_declaration && token.opens() && token.enclosed == *after)?;
+    Some(Problem::new(start_of(open.start), "invalid SQL: a bracket is never closed"))
 }

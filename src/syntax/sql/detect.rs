@@ -1,0 +1,54 @@
+//! Tells SQL from prose that starts with the same words.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// Only the start of a string is looked at.
+const MAX_BYTES: usize = 8192;
+
+/// Each goes on until a point that a sentence would not reach. `NAME` is a dotted name and `END` ends a statement.
+const SHAPES: &[&str] = &[
+    r"select (distinct )?(\*|.*?[,(*].*?|NAME( as NAME)?) from (\(|NAME( (as )?\w{1,3})?(END|\s*[,(]|\s*/\*| CLAUSE\b))",
+    r"select .* from [^\s.]+\.[^\s.]+",
+    r"with (recursive )?NAME\s*(\([^)]*\)\s*)?as\s*\(",
+    r"insert (into|overwrite) (table )?NAME(\s*\(|\s*/\*| (select|values|with|partition|by name|table)\b| \x{E000})",
+    r"merge into NAME( (as )?\w+)? using\b",
+    r"update NAME( (as )?\w+)? set NAME\s*=",
+    r"delete from NAME(END| where\b)",
+    r"(create|replace) (MODIFIER )*(table|view|catalog|secret) (if not exists \S|NAME(\s*\(| (using|like|stored|comment) \S|\s+(with|properties|tblproperties|partitioned by)\s*\(| as\s*(\(|select|with)| \w+\s*=))",
+    r"create (MODIFIER )*(catalog integration NAME \w+\s*=|(database|schema|namespace) (if not exists \S|NAME\s*;|[^\s.]+\.\S+END|NAME (with\s*\(|location '|\w+\s*=)))",
+    r"(drop|truncate|refresh|describe|show create) (table|view|database|schema|namespace|catalog) (if exists \S|NAME\s*;|[^\s.]+\.\S+(END| purge))",
+    r"alter (iceberg )?(table|catalog) NAME (set|add|drop|rename|execute|refresh|create|replace|write)\b",
+    r"use (catalog NAME(END)|reference NAME(END| in\b)|NAME\s*;)",
+    r"set ('[^']+'\s*=|(session )?\w+\.[\w.-]+\s*=|catalog NAME(END))",
+    r"call [^\s.(]+\.NAME\s*\(",
+    r"attach '[^']*' as\b",
+    r"(execute|begin) statement set\b",
+];
+
+static STATEMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let shapes = SHAPES
+        .join("|")
+        .replace("NAME", r#"(?:[\w$.{}%\x{E000}-]|`[^`]*`|"[^"]*")+"#)
+        .replace("MODIFIER", "(?:or|replace|temporary|temp|external|iceberg|materialized|global|persistent)")
+        .replace("CLAUSE", "(?:where|limit|join|left|inner|cross|group by|order by|union|version as|for system_time)")
+        .replace("END", r"\s*(?:;|\z)")
+        .replace(r"\w", "[a-z0-9_]")
+        .replace(r"\b", r"(?-u:\b)")
+        .replace(' ', r"\s+");
+    Regex::new(&format!(r"(?is)\A(?:\s|--[^\n]*\n|/\*.*?\*/)*(?:{shapes})")).ok()
+});
+
+/// Whether a string of unknown purpose starts like a SQL statement.
+pub fn looks_like_sql(text: &str) -> bool {
+    let text = &text[..text.floor_char_boundary(MAX_BYTES)];
+    // Most strings fail this, which spares building the expression.
+    const FIRST_WORDS: &str = "select with insert merge update delete create replace drop truncate refresh describe \
+        show alter use set call attach execute begin";
+    let first = text.split_whitespace().next().unwrap_or_default();
+    let may_be = first.starts_with("--")
+        || first.starts_with("/*")
+        || FIRST_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(first));
+    may_be && STATEMENT.as_ref().is_some_and(|statement| statement.is_match(text))
+}

@@ -1,0 +1,84 @@
+//! Turns the placeholders that are left in SQL text into holes.
+
+use crate::model::{Settings, Value};
+
+/// An opening that is not closed within this many bytes is plain text.
+const MAX_PLACEHOLDER_BYTES: usize = 4096;
+/// These lose only their braces, and are then read like any function.
+const DBT_FUNCTIONS: &[&str] = &["source", "ref", "config"];
+
+pub fn mask(text: &Value, variables: &Settings) -> Value {
+    let masked = text.masked();
+    let (mut replacements, mut done) = (Vec::new(), 0);
+    for start in memchr::memchr2_iter(b'$', b'{', masked.as_bytes()) {
+        if start >= done
+            && let Some((length, replacement)) = placeholder(text, start, variables)
+        {
+            done = start + length;
+            replacements.push((start..done, replacement));
+        }
+    }
+    text.splice(replacements)
+}
+
+/// The length of the placeholder at `start`, and what stands for it.
+fn placeholder(text: &Value, start: usize, variables: &Settings) -> Option<(usize, Value)> {
+    let masked = text.masked();
+    let rest = &masked[start..masked.floor_char_boundary(start + MAX_PLACEHOLDER_BYTES)];
+    let span = |length: usize| text.slice(start..start + length).span();
+    let hole = |name: &str, length: usize| match is_name(name) {
+        true => Value::variable(name, span(length)),
+        false => Value::unknown(span(length)),
+    };
+    let variable = |name: &str, length: usize| {
+        Some((length, variables.get(name).map_or_else(|| hole(name, length), |value| value.through(span(length)))))
+    };
+    match rest.as_bytes() {
+        [b'$', b'{', ..] => {
+            let length = braces_length(rest)?;
+            let name = &rest[2..length - 1];
+            let name = ["env:", "ENV:"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
+            variable(name.split_once(":-").map_or(name, |(name, _)| name), length)
+        }
+        // After a name, `$` starts the suffix of a metadata table or ends a dollar quote.
+        [b'$', b'A'..=b'Z', ..] if !masked[..start].ends_with(|c| c == '$' || super::lexer::is_letter(c)) => {
+            let name = rest[1..].split(|c| !is_name_character(c)).next()?;
+            let is_variable = !name.contains(char::is_lowercase) && !rest[1 + name.len()..].starts_with('$');
+            is_variable.then(|| variable(name, 1 + name.len()))?
+        }
+        [b'{', mark @ (b'%' | b'#'), ..] => {
+            let length = masked[start + 2..].get(..rest.len() - 2)?.find(if *mark == b'%' { "%}" } else { "#}" })? + 4;
+            Some((length, Value::text("", span(length))))
+        }
+        [b'{', b'{', ..] => {
+            let length = braces_length(rest)?;
+            let inner = rest[2..length].strip_suffix("}}")?.trim_matches(|c: char| c == '-' || c.is_whitespace());
+            let is_dbt = inner.split_once('(').is_some_and(|(name, _)| DBT_FUNCTIONS.contains(&name.trim_end()));
+            Some((length, if is_dbt { text.part(inner) } else { hole(inner, length) }))
+        }
+        [b'{', ..] => {
+            let name = rest[1..].split(|c| !is_name_character(c)).next()?;
+            let length = name.len() + 2;
+            (is_name(name) && rest[length - 1..].starts_with('}')).then(|| (length, hole(name, length)))
+        }
+        _ => None,
+    }
+}
+
+/// The length up to the brace that closes the first one.
+fn braces_length(text: &str) -> Option<usize> {
+    let mut depth = 0;
+    let last = text.bytes().position(|byte| {
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        byte == b'}' && depth == 0
+    })?;
+    Some(last + 1)
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_name_character)
+}
