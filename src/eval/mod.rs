@@ -2,6 +2,7 @@
 
 mod event;
 mod scope;
+mod sql;
 
 pub use event::{Command, Document, Evaluation, Event, EventKind};
 pub use scope::Scope;
@@ -22,11 +23,11 @@ pub fn named(name: &Value, text: &Value, scope: Scope<'_>) -> Evaluation {
     self::text(Language::of(file_name, text.masked()), Some(name), text, scope)
 }
 
-pub fn text(language: Language, _name: Option<&Value>, _text: &Value, _scope: Scope<'_>) -> Evaluation {
+pub fn text(language: Language, _name: Option<&Value>, text: &Value, scope: Scope<'_>) -> Evaluation {
     match language {
         Language::Properties | Language::Json | Language::Yaml | Language::Xml => Evaluation::default(),
 
-        Language::Sql => Evaluation::default(),
+        Language::Sql => sql::evaluate(text, scope),
 
         Language::Shell | Language::Makefile => Evaluation::default(),
 

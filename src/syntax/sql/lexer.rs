@@ -96,9 +96,10 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
 fn prompt_length(line: &str, has_prompts: bool) -> Option<usize> {
     let end = line.bytes().take(MAX_PROMPT_BYTES).take_while(|&byte| byte != b'\n').position(|byte| byte == b'>')?;
     let prompt = line[..end].to_ascii_lowercase();
-    let is_first = PROMPTS.iter().filter_map(|name| prompt.strip_prefix(name)).any(|rest| {
-        rest.is_empty() || rest.starts_with(':') || (rest.starts_with(' ') && rest.ends_with([')', ']']))
-    });
+    let is_first = PROMPTS
+        .iter()
+        .filter_map(|name| prompt.strip_prefix(name))
+        .any(|rest| rest.is_empty() || rest.starts_with(':') || (rest.starts_with(' ') && rest.ends_with([')', ']'])));
     (is_first || (has_prompts && matches!(prompt.as_str(), "" | "-"))).then_some(end + 1)
 }
 

@@ -95,7 +95,9 @@ fn data(all: Cursor<'_>, reads: &mut Reads) -> Option<StatementKind> {
     let before = &all.rest[..all.rest.len() - cursor.rest.len()];
     let may_use = cursor.at("merge|delete");
     cursor.advance(1);
-    while cursor.eat("into|overwrite|from|table|ignore") || cursor.at_kind(super::lexer::Kind::Hint) && cursor.eat("_") {}
+    while cursor.eat("into|overwrite|from|table|ignore") || cursor.at_kind(super::lexer::Kind::Hint) && cursor.eat("_")
+    {
+    }
     let target = if cursor.at("directory|local|all|first") && !cursor.at("_ .") { None } else { cursor.name() };
     let target = target.map(|name| query::reference(name, &mut cursor));
     // The reads are those of the statement without its target, in which `USING` does the work of `FROM`.
@@ -149,7 +151,8 @@ fn set(mut cursor: Cursor<'_>) -> Option<StatementKind> {
     if !cursor.at("_ =|.") {
         cursor.eat("session|global|variable");
     }
-    let unquoted = |mut side: Cursor<'_>| if side.rest.len() == 1 { side.identifier() } else { None }.or(side.written());
+    let unquoted =
+        |mut side: Cursor<'_>| if side.rest.len() == 1 { side.identifier() } else { None }.or(side.written());
     let key = unquoted(cursor.until("=|to"))?;
     let line = cursor.rest.iter().skip(1).take_while(|token| !token.starts_line).count() + 1;
     cursor.rest = cursor.rest.get(..line)?;
