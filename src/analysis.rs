@@ -24,6 +24,8 @@ pub struct Analysis {
     pub files: Vec<FileId>,
     /// Every span that feeds a password, token or key.
     pub secrets: Vec<Span>,
+    /// The files on which samelake itself failed, each with the cause.
+    pub failures: Vec<(FileId, String)>,
 }
 
 pub fn analyse(sources: &Sources, config: &Config, _options: &Options) -> Analysis {

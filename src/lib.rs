@@ -3,9 +3,13 @@
 #![allow(dead_code, unused_imports)]
 
 mod analysis;
+mod cli;
 mod config;
 mod deploy;
 mod eval;
 mod model;
+mod report;
 mod source;
 mod syntax;
+
+pub use cli::run;

@@ -1,13 +1,22 @@
 //! `samelake.toml`, suppressions and the baseline.
 
+mod baseline;
+mod file;
+mod policy;
+mod suppression;
+
 use globset::GlobSet;
+
+pub use baseline::{Baseline, BaselineEntry};
+pub use file::{ConfigFile, FILE_NAME};
+pub use policy::Policy;
+pub use suppression::no_such_rule;
 
 use crate::model::Settings;
 
 /// What samelake.toml tells the analysis.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
-    pub exclude: GlobSet,
     /// Values for variables that the files leave open.
     pub vars: Settings,
     /// Groups of addresses that reach one service.

@@ -39,7 +39,7 @@ pub(super) fn read_capped(path: &Path, buffer: &mut Vec<u8>) -> io::Result<()> {
     File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(buffer).map(drop)
 }
 
-pub(super) fn read(path: &Path) -> Result<Contents, ReadError> {
+pub fn read(path: &Path) -> Result<Contents, ReadError> {
     let mut bytes = Vec::new();
     read_capped(path, &mut bytes).map_err(|error| ReadError::Io(error.to_string()))?;
     if bytes.len() > MAX_FILE_BYTES { Err(ReadError::TooLarge) } else { decode(&bytes) }

@@ -6,12 +6,14 @@ mod place;
 mod skip;
 mod sources;
 mod span;
+mod tracked;
 mod walk;
 
-pub use decode::{Contents, Encoding, MAX_FILE_BYTES, ReadError};
+pub use decode::{Contents, Encoding, MAX_FILE_BYTES, ReadError, read};
 pub use keywords::Mentions;
 pub use place::Place;
 pub use skip::SkipReason;
 pub use sources::{Position, Root, SourceFile, Sources};
 pub use span::{FileId, Span};
+pub use tracked::tracked_files;
 pub use walk::{WalkOptions, walk};

@@ -11,6 +11,9 @@ pub enum SkipReason {
     Example,
     Documentation,
     Excluded,
+    /// samelake.toml, a baseline or an exported map.
+    Own,
+    Unreadable,
 }
 
 impl fmt::Display for SkipReason {
@@ -22,6 +25,8 @@ impl fmt::Display for SkipReason {
             Self::Example => "an example to be copied",
             Self::Documentation => "documentation",
             Self::Excluded => "excluded in samelake.toml",
+            Self::Own => "samelake's own file",
+            Self::Unreadable => "it cannot be listed",
         })
     }
 }
@@ -71,7 +76,9 @@ pub(super) fn file(name: &str) -> Option<SkipReason> {
         "ts" | "js" | "tsx" => stem.ends_with(".test") || stem.ends_with(".spec"),
         _ => false,
     };
-    if is_test {
+    if stem.starts_with("samelake") && matches!(extension, "toml" | "json" | "sarif") {
+        Some(SkipReason::Own)
+    } else if is_test {
         Some(SkipReason::TestCode)
     } else if name.split('.').skip(1).any(|part| matches!(part, "example" | "sample")) {
         Some(SkipReason::Example)

@@ -55,15 +55,17 @@ pub struct Sources {
     pub roots: Vec<Root>,
     /// Folders that were not entered.
     pub skipped_folders: Vec<(Place, SkipReason)>,
-    /// Sorted by place.
+    /// The scanned files, sorted by place, and then the attached ones.
     files: Vec<SourceFile>,
+    /// For each attached file, the name of its repository.
+    attached: Vec<String>,
 }
 
 impl Sources {
     pub(super) fn new(roots: Vec<Root>, mut files: Vec<SourceFile>, mut skipped: Vec<(Place, SkipReason)>) -> Self {
         files.sort_unstable_by(|a, b| a.place.cmp(&b.place));
         skipped.sort();
-        Self { roots, skipped_folders: skipped, files }
+        Self { roots, skipped_folders: skipped, files, attached: Vec::new() }
     }
 
     /// One root of `(path, text)` files that are not on disk.
@@ -74,6 +76,33 @@ impl Sources {
             file
         });
         Self::new(vec![Root::default()], files.collect(), Vec::new())
+    }
+
+    /// Adds text that spans can point into but that no path leads to: samelake.toml, or a file of another repository.
+    pub fn attach(&mut self, root: usize, repository: &str, shown_path: &str, text: &str) -> FileId {
+        let file = SourceFile::new(Place { root, path: shown_path.into() }, Mentions::Nothing, Some(SkipReason::Own));
+        file.contents.get_or_init(|| Loaded::new(Ok(Contents { text: text.into(), encoding: Encoding::Utf8 })));
+        self.files.push(file);
+        self.attached.push(repository.to_owned());
+        id_at(self.files.len() - 1)
+    }
+
+    fn scanned(&self) -> &[SourceFile] {
+        &self.files[..self.files.len() - self.attached.len()]
+    }
+
+    fn attached_to(&self, id: FileId) -> Option<&str> {
+        self.attached.get((id.0 as usize).checked_sub(self.scanned().len())?).map(String::as_str)
+    }
+
+    pub fn is_attached(&self, id: FileId) -> bool {
+        self.attached_to(id).is_some()
+    }
+
+    /// What output calls the root or the other repository that holds a file; `None` when that goes without saying.
+    pub fn shown_root(&self, id: FileId) -> Option<&str> {
+        let scanned = || self.roots.get(self.place(id).root).filter(|_| self.roots.len() > 1).map(|root| &*root.name);
+        self.attached_to(id).filter(|name| !name.is_empty()).or_else(scanned)
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {
@@ -90,14 +119,14 @@ impl Sources {
     }
 
     pub fn find(&self, place: &Place) -> Option<FileId> {
-        self.files.binary_search_by(|file| file.place.cmp(place)).ok().map(id_at)
+        self.scanned().binary_search_by(|file| file.place.cmp(place)).ok().map(id_at)
     }
 
     /// Every file at any depth below `folder`.
     pub fn below(&self, folder: &Place) -> impl Iterator<Item = FileId> + use<> {
         let prefix = if folder.path.is_empty() { String::new() } else { format!("{}/", folder.path) };
-        let start = self.files.partition_point(|file| (file.place.root, &file.place.path) < (folder.root, &prefix));
-        let length = self.files[start..]
+        let start = self.scanned().partition_point(|file| (file.place.root, &file.place.path) < (folder.root, &prefix));
+        let length = self.scanned()[start..]
             .partition_point(|file| file.place.root == folder.root && file.place.path.starts_with(&prefix));
         (start..start + length).map(id_at)
     }
@@ -105,7 +134,8 @@ impl Sources {
     /// The path that output shows: relative to the repository root.
     pub fn shown_path(&self, id: FileId) -> String {
         let place = self.place(id);
-        format!("{}{}", self.roots[place.root].prefix, place.path)
+        let prefix = if self.is_attached(id) { "" } else { &self.roots[place.root].prefix };
+        format!("{prefix}{}", place.path)
     }
 
     pub fn contents(&self, id: FileId) -> Result<&Contents, &ReadError> {
@@ -140,7 +170,7 @@ impl Sources {
         Position { line, column: text[starts[line - 1]..offset].chars().count() + 1 }
     }
 
-    fn on_disk(&self, id: FileId) -> PathBuf {
+    pub fn on_disk(&self, id: FileId) -> PathBuf {
         let place = self.place(id);
         self.roots[place.root].folder.join(&place.path)
     }

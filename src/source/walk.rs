@@ -1,6 +1,7 @@
 //! Lists the files below each root and searches them for keywords, in parallel.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use globset::GlobSet;
@@ -8,10 +9,15 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use super::{Mentions, Place, Root, SkipReason, SourceFile, Sources, decode, skip};
 
+/// Which files of one root count. All paths and patterns start at the repository root.
 #[derive(Clone, Debug, Default)]
 pub struct WalkOptions {
-    /// Matched against paths from the repository root.
     pub exclude: GlobSet,
+    /// The files that git tracks, which count even when `.gitignore` matches them.
+    pub tracked: HashSet<String>,
+    pub tracked_only: bool,
+    /// Files on disk that samelake itself reads or writes in this run.
+    pub own_files: Vec<PathBuf>,
 }
 
 enum Found {
@@ -19,53 +25,120 @@ enum Found {
     SkippedFolder(Place, SkipReason),
 }
 
-pub fn walk(roots: Vec<Root>, options: &WalkOptions) -> Sources {
-    let (sender, receiver) = mpsc::channel();
+/// `options` go with the roots in order; a root that has none is scanned whole.
+pub fn walk(roots: Vec<Root>, options: &[WalkOptions]) -> Sources {
+    let (mut files, mut folders, everything) = (Vec::new(), Vec::new(), WalkOptions::default());
     for (index, root) in roots.iter().enumerate() {
-        // Only ignore rules that are committed apply, so that the result is the same on every machine.
-        let mut builder = WalkBuilder::new(&root.folder);
-        builder.hidden(false).ignore(false).git_global(false).git_exclude(false).threads(rayon::current_num_threads());
-        builder.build_parallel().run(|| {
-            let (sender, mut buffer) = (sender.clone(), Vec::new());
-            Box::new(move |entry| {
-                let Ok(entry) = entry else { return WalkState::Continue };
-                if entry.file_name() == ".git" {
-                    return WalkState::Skip;
-                }
-                let Some(found) = visit(&entry, index, root, options, &mut buffer) else { return WalkState::Continue };
-                let next = if matches!(found, Found::File(_)) { WalkState::Continue } else { WalkState::Skip };
-                sender.send(found).map_or(WalkState::Quit, |()| next)
-            })
-        });
-    }
-    drop(sender);
-    let (mut files, mut folders) = (Vec::new(), Vec::new());
-    for found in receiver {
-        match found {
-            Found::File(file) => files.push(file),
-            Found::SkippedFolder(place, reason) => folders.push((place, reason)),
+        let walker = Walker { index, root, options: options.get(index).unwrap_or(&everything) };
+        let mut found = walker.unignored();
+        found.extend(walker.tracked_but_ignored(&found));
+        for found in found {
+            match found {
+                Found::File(file) => files.push(file),
+                Found::SkippedFolder(place, reason) => folders.push((place, reason)),
+            }
         }
     }
     Sources::new(roots, files, folders)
 }
 
-fn visit(entry: &DirEntry, index: usize, root: &Root, options: &WalkOptions, buffer: &mut Vec<u8>) -> Option<Found> {
-    let path = entry.path().strip_prefix(&root.folder).ok()?.to_str().filter(|path| !path.is_empty())?;
-    let place = Place { root: index, path: path.replace(std::path::MAIN_SEPARATOR, "/") };
-    let is_excluded = !options.exclude.is_empty() && options.exclude.is_match(format!("{}{}", root.prefix, place.path));
-    let excluded = is_excluded.then_some(SkipReason::Excluded);
-    let kind = entry.file_type()?;
-    if kind.is_dir() {
-        return excluded.or_else(|| skip::folder(&place.path)).map(|reason| Found::SkippedFolder(place, reason));
+struct Walker<'a> {
+    index: usize,
+    root: &'a Root,
+    options: &'a WalkOptions,
+}
+
+impl Walker<'_> {
+    fn unignored(&self) -> Vec<Found> {
+        let (sender, receiver) = mpsc::channel();
+        // Only ignore rules that are committed apply, so that the result is the same on every machine.
+        let mut builder = WalkBuilder::new(&self.root.folder);
+        builder.hidden(false).ignore(false).git_global(false).git_exclude(false).threads(rayon::current_num_threads());
+        builder.build_parallel().run(|| {
+            let (sender, mut buffer) = (sender.clone(), Vec::new());
+            Box::new(move |entry| {
+                let found = match entry {
+                    Ok(entry) if entry.file_name() == ".git" => return WalkState::Skip,
+                    Ok(entry) => self.visit(&entry, &mut buffer),
+                    Err(error) => self.unlistable(&error),
+                };
+                let Some(found) = found else { return WalkState::Continue };
+                let next = if matches!(found, Found::File(_)) { WalkState::Continue } else { WalkState::Skip };
+                sender.send(found).map_or(WalkState::Quit, |()| next)
+            })
+        });
+        drop(sender);
+        receiver.into_iter().collect()
     }
-    // Links may lead out of the root, and opening a pipe would block.
-    if !kind.is_file() {
-        return None;
+
+    fn tracked_but_ignored(&self, found: &[Found]) -> Vec<Found> {
+        if self.options.tracked.is_empty() {
+            return Vec::new();
+        }
+        let paths = found.iter().map(|found| match found {
+            Found::File(SourceFile { place, .. }) | Found::SkippedFolder(place, _) => place.path.as_str(),
+        });
+        let (seen, mut buffer): (HashSet<&str>, _) = (paths.collect(), Vec::new());
+        let tracked = self.options.tracked.iter().filter_map(|path| path.strip_prefix(&self.root.prefix));
+        let missed = tracked.filter(|path| !seen.contains(path)).filter_map(|path| Place::root(self.index).join(path));
+        missed
+            .filter(|place| {
+                let mut folders = place.ancestors().skip(1).filter(|folder| !folder.path.is_empty());
+                !folders.any(|folder| seen.contains(folder.path.as_str()) || self.skips_folder(&folder).is_some())
+            })
+            .filter_map(|place| {
+                let path = self.root.folder.join(&place.path);
+                let goes_through_no_link = path.canonicalize().is_ok_and(|real| real == path);
+                (goes_through_no_link && path.is_file()).then(|| self.file(place, &path, &mut buffer))
+            })
+            .collect()
     }
-    let skipped = excluded.or_else(|| skip::file(place.name()));
-    let mentions =
-        if skipped.is_some() || skip::is_data(place.name()) { Mentions::Nothing } else { search(entry.path(), buffer) };
-    Some(Found::File(SourceFile::new(place, mentions, skipped)))
+
+    fn visit(&self, entry: &DirEntry, buffer: &mut Vec<u8>) -> Option<Found> {
+        let (place, kind) = (self.place(entry.path())?, entry.file_type()?);
+        if kind.is_dir() {
+            return self.skips_folder(&place).map(|reason| Found::SkippedFolder(place, reason));
+        }
+        let counts = !self.options.tracked_only || self.options.tracked.contains(&self.repository_path(&place));
+        // Links may lead out of the root, and opening a pipe would block.
+        (kind.is_file() && counts).then(|| self.file(place, entry.path(), buffer))
+    }
+
+    fn unlistable(&self, error: &ignore::Error) -> Option<Found> {
+        match error {
+            ignore::Error::WithDepth { err, .. } => self.unlistable(err),
+            ignore::Error::WithPath { path, .. } if path.is_dir() => {
+                Some(Found::SkippedFolder(self.place(path)?, SkipReason::Unreadable))
+            }
+            _ => None,
+        }
+    }
+
+    fn file(&self, place: Place, path: &Path, buffer: &mut Vec<u8>) -> Found {
+        let own = || self.options.own_files.iter().any(|own| own == path).then_some(SkipReason::Own);
+        let skipped = self.excluded(&place).or_else(|| skip::file(place.name())).or_else(own);
+        let mentions =
+            if skipped.is_some() || skip::is_data(place.name()) { Mentions::Nothing } else { search(path, buffer) };
+        Found::File(SourceFile::new(place, mentions, skipped))
+    }
+
+    fn place(&self, path: &Path) -> Option<Place> {
+        let path = path.strip_prefix(&self.root.folder).ok()?.to_str().filter(|path| !path.is_empty())?;
+        Some(Place { root: self.index, path: path.replace(std::path::MAIN_SEPARATOR, "/") })
+    }
+
+    fn repository_path(&self, place: &Place) -> String {
+        format!("{}{}", self.root.prefix, place.path)
+    }
+
+    fn skips_folder(&self, place: &Place) -> Option<SkipReason> {
+        self.excluded(place).or_else(|| skip::folder(&place.path))
+    }
+
+    fn excluded(&self, place: &Place) -> Option<SkipReason> {
+        let exclude = &self.options.exclude;
+        (!exclude.is_empty() && exclude.is_match(self.repository_path(place))).then_some(SkipReason::Excluded)
+    }
 }
 
 fn search(path: &Path, buffer: &mut Vec<u8>) -> Mentions {

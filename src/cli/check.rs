@@ -1,0 +1,120 @@
+//! `samelake check`, and the reporting of findings that `live` shares.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+
+use super::workspace::{ScanArguments, Workspace, read_versioned};
+use super::{Error, Exit, output};
+use crate::analysis::Analysis;
+use crate::config::Baseline;
+use crate::model::Severity;
+use crate::report::{self, Format, Redactor, Report, Style, Summary};
+
+#[derive(Debug, clap::Args)]
+#[group(id = "check")]
+pub struct Arguments {
+    #[command(flatten)]
+    scan: ScanArguments,
+    #[command(flatten)]
+    report: ReportArguments,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct ReportArguments {
+    /// What to print
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    /// Also write a report to a file, such as sarif=samelake.sarif. May be repeated
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = format_and_file)]
+    output: Vec<(Format, PathBuf)>,
+    /// The lowest level that gives exit status 1
+    #[arg(long, value_enum, value_name = "LEVEL", default_value_t = FailOn::Error)]
+    fail_on: FailOn,
+    /// Make every undecided pair an error
+    #[arg(long)]
+    strict: bool,
+    /// Fail when no writer and reader were compared
+    #[arg(long)]
+    require_pairs: bool,
+    /// Leave out the findings that this file records
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Record the current findings in this file, and accept them
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    write_baseline: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum FailOn {
+    Error,
+    Warning,
+    Note,
+    Never,
+}
+
+impl FailOn {
+    fn includes(self, severity: Severity) -> bool {
+        match self {
+            Self::Error => severity >= Severity::Error,
+            Self::Warning => severity >= Severity::Warning,
+            Self::Note => true,
+            Self::Never => false,
+        }
+    }
+}
+
+fn format_and_file(argument: &str) -> Result<(Format, PathBuf), String> {
+    let parts = argument.split_once('=').filter(|(_, file)| !file.is_empty());
+    parts.and_then(|(format, file)| Some((Format::from_str(format, true).ok()?, file.into()))).ok_or_else(|| {
+        let formats = Format::value_variants().iter().filter_map(ValueEnum::to_possible_value);
+        let names: Vec<String> = formats.map(|format| format.get_name().to_owned()).collect();
+        format!("expected FORMAT=FILE, where FORMAT is one of {}", names.join(", "))
+    })
+}
+
+impl Arguments {
+    pub(super) fn run(self) -> Result<Exit, Error> {
+        let workspace = self.scan.load(&self.report.files())?;
+        self.report.finish(&workspace, &workspace.analyse())
+    }
+}
+
+impl ReportArguments {
+    /// The files that reporting reads or writes.
+    pub fn files(&self) -> Vec<&Path> {
+        let outputs = self.output.iter().map(|(_, file)| file);
+        outputs.chain(&self.baseline).chain(&self.write_baseline).map(PathBuf::as_path).collect()
+    }
+
+    /// Applies levels, suppressions and the baseline to the findings, and writes every report.
+    pub(super) fn finish(&self, workspace: &Workspace, analysis: &Analysis) -> Result<Exit, Error> {
+        let sources = &workspace.sources;
+        let mut judged = workspace.policy.judge(analysis.findings.clone(), sources, &analysis.files, self.strict);
+        judged.findings.retain(|finding| workspace.shows(finding));
+        let summary = Summary { suppressed: judged.suppressed, ..Summary::of(analysis, sources) };
+        let redactor = Redactor::new(sources, &analysis.secrets);
+        let mut report = Report::new(&judged.findings, summary, &redactor);
+
+        if let Some(path) = &self.baseline {
+            report.leave_out(&read_versioned(path, "baseline", Baseline::VERSION)?);
+        }
+        if let Some(path) = &self.write_baseline {
+            let baseline = report.baseline();
+            output::write_file(path, &report::json(&baseline))?;
+            report.leave_out(&baseline);
+        }
+        for (format, path) in &self.output {
+            output::write_file(path, &format.render(&report, Style::PLAIN))?;
+        }
+        output::print(&self.format.render(&report, output::style(&io::stdout())))?;
+
+        let mut fails = report.findings.iter().any(|entry| self.fail_on.includes(entry.severity));
+        if let Some(why) = report.summary.nothing_compared.filter(|_| self.require_pairs) {
+            output::complain(&format!("error: --require-pairs was given, but {why}\n"));
+            fails = true;
+        }
+        Ok(workspace.conclude(analysis, if fails { Exit::Findings } else { Exit::Clean }))
+    }
+}

@@ -1,0 +1,37 @@
+//! `samelake map`.
+
+use std::io;
+
+use super::workspace::ScanArguments;
+use super::{Error, Exit, output};
+use crate::report::{self, Map, Redactor};
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    scan: ScanArguments,
+    /// What to print
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Format {
+    /// An outline, for people
+    Text,
+    /// For scripts
+    Json,
+}
+
+impl Arguments {
+    pub(super) fn run(self) -> Result<Exit, Error> {
+        let workspace = self.scan.load(&[])?;
+        let analysis = workspace.analyse();
+        let map = Map::new(&analysis, &workspace.sources, &Redactor::new(&workspace.sources, &analysis.secrets));
+        output::print(&match self.format {
+            Format::Text => map.text(output::style(&io::stdout())),
+            Format::Json => report::json(&map),
+        })?;
+        Ok(workspace.conclude(&analysis, Exit::Clean))
+    }
+}

@@ -1,0 +1,139 @@
+//! What every command that reads a repository starts from: its files and its configuration.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::roots::{Target, Targets};
+use super::{Error, Exit, output};
+use crate::analysis::{self, Analysis, Options};
+use crate::config::{Config, ConfigFile, Policy};
+use crate::model::Finding;
+use crate::report;
+use crate::source::{self, Sources, WalkOptions};
+
+#[derive(Debug, clap::Args)]
+pub struct ScanArguments {
+    /// Folders to scan. A file means: scan its repository, and show the findings that touch it
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Use this file in place of the nearest samelake.toml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Read only the files that git tracks, as CI will see them
+    #[arg(long)]
+    tracked: bool,
+    /// Parse every file, not only those that a keyword search leads to
+    #[arg(long, hide = true)]
+    parse_everything: bool,
+}
+
+#[derive(Debug)]
+pub struct Workspace {
+    pub sources: Sources,
+    pub config: Config,
+    pub policy: Policy,
+    pub options: Options,
+    focus: Vec<PathBuf>,
+}
+
+struct LoadedConfig {
+    path: PathBuf,
+    text: String,
+    file: ConfigFile,
+}
+
+impl ScanArguments {
+    /// `own_files` are the other files that the command reads or writes, which are not scanned.
+    pub fn load(&self, own_files: &[&Path]) -> Result<Workspace, Error> {
+        let Targets { all: targets, focus } = Targets::new(&self.paths)?;
+        let own_files = own_files.iter().copied().chain(self.config.as_deref());
+        let own_files: Vec<PathBuf> = own_files.filter_map(|path| path.canonicalize().ok()).collect();
+        let (mut configs, mut walks) = (Vec::<(usize, LoadedConfig)>::new(), Vec::new());
+        for (root, target) in targets.iter().enumerate() {
+            let loaded = self.config.clone().or_else(|| target.config_path()).map(|path| load_config(path, target));
+            let loaded = loaded.transpose()?;
+            walks.push(WalkOptions {
+                exclude: loaded.as_ref().map(|loaded| loaded.file.exclude().clone()).unwrap_or_default(),
+                tracked: self.tracked_files(target)?,
+                tracked_only: self.tracked,
+                own_files: own_files.clone(),
+            });
+            let is_new = |loaded: &LoadedConfig| configs.iter().all(|(_, other)| other.path != loaded.path);
+            configs.extend(loaded.filter(is_new).map(|loaded| (root, loaded)));
+        }
+
+        let mut sources = source::walk(targets.iter().map(Target::root).collect(), &walks);
+        let (mut config, mut policy) = Default::default();
+        // The first root's settings go in last, so that they win.
+        for (root, LoadedConfig { path, text, file }) in configs.into_iter().rev() {
+            let target = &targets[root];
+            let id = sources.attach(root, "", &target.shown(&path), &text);
+            file.add_to(&mut config, &mut policy, id, self.config.is_some() || path.starts_with(&target.folder));
+        }
+        let options = Options { parse_everything: self.parse_everything, ..Options::default() };
+        Ok(Workspace { sources, config, policy, options, focus })
+    }
+
+    fn tracked_files(&self, target: &Target) -> Result<HashSet<String>, Error> {
+        let listed = match target.is_repository {
+            true => source::tracked_files(&target.top).map_err(|error| format!("git failed: {error}")),
+            false => Err("it is not in a git repository".to_owned()),
+        };
+        match listed {
+            Err(cause) if self.tracked => Err(Error::cannot("list the tracked files of", &target.folder, cause)),
+            listed => Ok(listed.unwrap_or_default()),
+        }
+    }
+}
+
+fn load_config(path: PathBuf, target: &Target) -> Result<LoadedConfig, Error> {
+    let text = source::read(&path).map_err(|error| Error::cannot("read", &path, error))?.text.to_string();
+    match ConfigFile::parse(&text) {
+        Ok(file) => Ok(LoadedConfig { path, text, file }),
+        Err(invalid) => Err(Error::at(&target.shown(&path), &text, invalid.range, &invalid.cause)),
+    }
+}
+
+/// Reads a JSON file that samelake wrote; `what` names its kind.
+pub fn read_versioned<T: DeserializeOwned>(path: &Path, what: &str, version: u32) -> Result<T, Error> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let action = format!("read the {what}");
+    let text = source::read(path).map_err(|error| Error::cannot(&action, path, error))?.text;
+    let invalid =
+        |error: serde_json::Error| Error::cannot(&action, path, format!("samelake did not write it ({error})"));
+    match serde_json::from_str::<Versioned>(&text).map_err(invalid)?.version {
+        found if found == version => serde_json::from_str(&text).map_err(invalid),
+        found => Err(Error::cannot(
+            &action,
+            path,
+            format!("its format is version {found}, and this samelake reads {version}"),
+        )),
+    }
+}
+
+impl Workspace {
+    pub fn analyse(&self) -> Analysis {
+        analysis::analyse(&self.sources, &self.config, &self.options)
+    }
+
+    /// Whether a finding touches the files that were named, if any were.
+    pub fn shows(&self, finding: &Finding) -> bool {
+        let mut files = finding.labels.iter().map(|label| self.sources.on_disk(label.span.file));
+        self.focus.is_empty() || files.any(|file| self.focus.iter().any(|named| file.starts_with(named)))
+    }
+
+    /// `exit`, unless samelake failed on some file: a run with a gap never passes.
+    pub(super) fn conclude(&self, analysis: &Analysis, exit: Exit) -> Exit {
+        let errors = analysis.failures.iter().map(|(file, cause)| {
+            let (path, cause) = (self.sources.shown_path(*file), report::masked(cause));
+            Error::new(format!("{path} was not checked, because of a bug in samelake: {cause}"))
+        });
+        errors.fold(exit, |_, error| error.report())
+    }
+}

@@ -1,0 +1,184 @@
+//! The result of a check as every format sees it. Serialised, it is the JSON format.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use serde::{Serialize, Serializer};
+use sha2::{Digest, Sha256};
+
+use super::excerpt::Excerpt;
+use super::map::is_listed;
+use super::redactor::{Location, Redactor, clean};
+use super::{as_text, count};
+use crate::analysis::Analysis;
+use crate::config::{Baseline, BaselineEntry};
+use crate::model::{Access, Finding, Rule, Severity, Verdict};
+use crate::source::{SkipReason, Sources};
+
+const VERSION: u32 = 1;
+const FINGERPRINT_BYTES: usize = 16;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    version: u32,
+    /// The worst first.
+    pub findings: Vec<Entry>,
+    pub summary: Summary,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    #[serde(serialize_with = "as_id")]
+    pub rule: Rule,
+    #[serde(serialize_with = "as_text")]
+    pub severity: Severity,
+    pub message: String,
+    pub help: String,
+    pub tables: Vec<String>,
+    pub fingerprint: String,
+    pub locations: Vec<Location>,
+    #[serde(skip)]
+    pub excerpts: Vec<Excerpt>,
+}
+
+fn as_id<S: Serializer>(rule: &Rule, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(rule.id())
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Summary {
+    pub files: usize,
+    pub catalogs: usize,
+    pub same: usize,
+    pub different: usize,
+    pub unknown: usize,
+    pub suppressed: usize,
+    pub baselined: usize,
+    /// Why no pair was compared, when none was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nothing_compared: Option<&'static str>,
+    /// Folders that could not be listed, and files on which samelake itself failed.
+    pub unchecked: usize,
+}
+
+impl Report {
+    pub fn new(findings: &[Finding], summary: Summary, redactor: &Redactor) -> Self {
+        let mut seen = HashMap::new();
+        let entries = findings.iter().map(|finding| {
+            let mut entry = Entry {
+                rule: finding.rule,
+                severity: finding.severity,
+                message: clean(&finding.message),
+                help: clean(&finding.help),
+                tables: finding.tables.iter().map(clean).collect(),
+                fingerprint: String::new(),
+                locations: finding.labels.iter().map(|label| redactor.location(label.span, &label.text)).collect(),
+                excerpts: redactor.excerpts(&finding.labels),
+            };
+            let occurrence = seen.entry(entry.hash(0)).and_modify(|earlier| *earlier += 1).or_insert(0);
+            entry.fingerprint = entry.hash(*occurrence);
+            entry
+        });
+        let mut findings: Vec<Entry> = entries.collect();
+        findings.sort_by_key(|entry| Reverse(entry.severity));
+        Self { version: VERSION, findings, summary }
+    }
+
+    pub fn baseline(&self) -> Baseline {
+        let entries = self.findings.iter().map(|entry| BaselineEntry {
+            rule: entry.rule.id().to_owned(),
+            message: entry.message.clone(),
+            fingerprint: entry.fingerprint.clone(),
+        });
+        Baseline::new(entries.collect())
+    }
+
+    pub fn leave_out(&mut self, baseline: &Baseline) {
+        let known: HashSet<&String> = baseline.findings.iter().map(|entry| &entry.fingerprint).collect();
+        self.summary.baselined += self.findings.extract_if(.., |entry| known.contains(&entry.fingerprint)).count();
+    }
+
+    /// Such as "1 error, 2 notes, 1 suppressed."; `None` when there is nothing to count.
+    pub(super) fn tally(&self) -> Option<String> {
+        let levels = [Severity::Error, Severity::Warning, Severity::Note].map(|level| {
+            let number = self.findings.iter().filter(|entry| entry.severity == level).count();
+            (number, count(number, &level.to_string()))
+        });
+        let hidden = [(self.summary.suppressed, "suppressed"), (self.summary.baselined, "in the baseline")];
+        let parts = levels.into_iter().chain(hidden.map(|(number, how)| (number, format!("{number} {how}"))));
+        let parts: Vec<String> = parts.filter(|(number, _)| *number > 0).map(|(_, text)| text).collect();
+        (!parts.is_empty()).then(|| parts.join(", ") + ".")
+    }
+}
+
+impl Entry {
+    /// Rests on what the finding says and on its files, so that moving lines changes nothing.
+    fn hash(&self, occurrence: usize) -> String {
+        let paths: BTreeSet<&str> = self.locations.iter().map(|location| location.path.as_str()).collect();
+        let meaning = serde_json::json!([self.rule.id(), self.message, self.tables, paths, occurrence]);
+        Sha256::digest(meaning.to_string()).iter().take(FINGERPRINT_BYTES).map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    /// For formats with one location: the first that is in this repository.
+    pub(super) fn anchor(&self) -> Option<&Location> {
+        self.locations.iter().find(|location| !location.is_elsewhere).or(self.locations.first())
+    }
+
+    /// `path:line (label)` for each location but `anchor`.
+    pub(super) fn others(&self, anchor: &Location) -> Vec<String> {
+        let others = self.locations.iter().filter(|location| *location != anchor);
+        others.map(|location| format!("{location} ({})", location.label)).collect()
+    }
+
+    /// The message, followed by the other locations, on one line.
+    pub(super) fn message_from(&self, anchor: &Location) -> String {
+        match self.others(anchor).as_slice() {
+            [] => self.message.clone(),
+            others => format!("{} See also {}.", self.message, others.join(", ")),
+        }
+    }
+}
+
+impl Summary {
+    pub fn of(analysis: &Analysis, sources: &Sources) -> Self {
+        let pairs = |verdict| analysis.pairs.iter().filter(|pair| pair.verdict == verdict).count();
+        let catalogs = analysis.lake.catalogs.iter().filter(|catalog| is_listed(catalog)).count();
+        let why_nothing = || match catalogs {
+            0 => "no Iceberg or Paimon catalog was found",
+            _ if !analysis.lake.uses.iter().any(|used| used.access == Access::Write) => {
+                "nothing was found that writes a table"
+            }
+            _ => "no writer has a reader in its stack",
+        };
+        let unlisted = sources.skipped_folders.iter().filter(|(_, reason)| *reason == SkipReason::Unreadable);
+        Self {
+            files: analysis.files.len(),
+            catalogs,
+            same: pairs(Verdict::Same),
+            different: pairs(Verdict::Different),
+            unknown: pairs(Verdict::Unknown),
+            nothing_compared: analysis.pairs.is_empty().then(why_nothing),
+            unchecked: unlisted.count() + analysis.failures.len(),
+            ..Self::default()
+        }
+    }
+
+    /// What was compared, and how it came out.
+    pub fn outcome(&self) -> String {
+        let read = format!("Read {} and found {}.", count(self.files, "file"), count(self.catalogs, "catalog"));
+        let gaps = match self.unchecked {
+            0 => String::new(),
+            number => format!(" {} could not be checked.", count(number, "path")),
+        };
+        let Self { same, different, unknown, .. } = *self;
+        let verb = |number| if number == 1 { "s" } else { "" };
+        match self.nothing_compared {
+            Some(why) => format!("{read}{gaps} Nothing was compared: {why}."),
+            None => format!(
+                "{read}{gaps} Writer and reader pairs: {same} agree{}, {different} differ{}, {unknown} undecided.",
+                verb(same),
+                verb(different)
+            ),
+        }
+    }
+}

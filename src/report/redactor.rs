@@ -1,0 +1,112 @@
+//! The only way from source files into output.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::excerpt::{Excerpt, shown_part};
+use super::{mask, one_line};
+use crate::model::{Label, secret};
+use crate::source::{FileId, Sources, Span};
+
+/// Labels at most this many lines apart share an excerpt.
+const NEARBY_LINES: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+pub struct Location {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub root: Option<String>,
+    pub path: String,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub label: String,
+    /// `column` and `end_column` in UTF-16 code units.
+    #[serde(skip)]
+    pub utf16_columns: [usize; 2],
+    /// Whether it is in another repository than the first root's, so that its path means nothing there.
+    #[serde(skip)]
+    pub is_elsewhere: bool,
+}
+
+impl Location {
+    /// The path, after its root when that needs saying.
+    pub fn file(&self) -> String {
+        one_line(&self.root.as_ref().map_or_else(|| self.path.clone(), |root| format!("{root}/{}", self.path)))
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}", self.file(), self.line)
+    }
+}
+
+/// Any text that may quote a scanned file, as one line with no credentials.
+pub fn clean(text: impl fmt::Display) -> String {
+    one_line(&secret::redact_urls(&text.to_string()))
+}
+
+pub struct Redactor<'a> {
+    sources: &'a Sources,
+    /// What evaluation found to be secret.
+    marked: HashMap<FileId, Vec<Range<usize>>>,
+    masks: RefCell<HashMap<FileId, Vec<Range<usize>>>>,
+}
+
+impl<'a> Redactor<'a> {
+    pub fn new(sources: &'a Sources, secrets: &[Span]) -> Self {
+        let mut marked: HashMap<_, Vec<_>> = HashMap::new();
+        for span in secrets {
+            marked.entry(span.file).or_default().push(span.range());
+        }
+        Self { sources, marked, masks: RefCell::default() }
+    }
+
+    pub(super) fn location(&self, span: Span, label: &str) -> Location {
+        let (text, (start, end)) = (self.sources.text(span.file), self.sources.positions(span));
+        let utf16 = |offset: u32, column: usize| {
+            let before = text[..text.floor_char_boundary(offset as usize)].chars().rev().take(column - 1);
+            before.map(char::len_utf16).sum::<usize>() + 1
+        };
+        let root = self.sources.shown_root(span.file);
+        Location {
+            is_elsewhere: root.is_some() && root != self.sources.roots.first().map(|first| first.name.as_str()),
+            root: root.map(str::to_owned),
+            path: self.sources.shown_path(span.file),
+            line: start.line,
+            column: start.column,
+            end_line: end.line,
+            end_column: end.column,
+            label: clean(label),
+            utf16_columns: [utf16(span.start, start.column), utf16(span.end, end.column)],
+        }
+    }
+
+    /// One excerpt for each group of nearby labels, in the order of each group's first label.
+    pub(super) fn excerpts(&self, labels: &[Label]) -> Vec<Excerpt> {
+        let line = |label: &Label| self.sources.positions(label.span).0.line;
+        let mut ordered: Vec<(usize, &Label)> = labels.iter().enumerate().collect();
+        ordered.sort_by_key(|(_, label)| label.span);
+        let are_near = |a: &Label, b: &Label| a.span.file == b.span.file && line(b) - line(a) <= NEARBY_LINES;
+        let groups = ordered.chunk_by(|(_, above), (_, below)| are_near(above, below));
+        let mut excerpts: Vec<_> = (groups.filter_map(|group| {
+            let (&(_, top), &(order, main)) = (group.first()?, group.iter().min()?);
+            let (file, at) = (top.span.file, self.location(main.span, ""));
+            let text = self.sources.text(file);
+            let labels = group.iter().map(|(_, label)| (shown_part(text, label.span.range()), clean(&label.text)));
+            let mut masks = self.masks.borrow_mut();
+            let marked = self.marked.get(&file).into_iter().flatten().cloned();
+            let secrets = masks.entry(file).or_insert_with(|| mask::secret_ranges(text, marked));
+            Some((order, Excerpt::new(format!("{at}:{}", at.column), text, line(top), labels.collect(), secrets)))
+        }))
+        .collect();
+        excerpts.sort_by_key(|(order, _)| *order);
+        excerpts.into_iter().map(|(_, excerpt)| excerpt).collect()
+    }
+}

@@ -1,0 +1,92 @@
+//! SARIF 2.1.0, as GitHub code scanning and editors read it.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::Report;
+use super::check::Entry;
+use super::pages::summary;
+use super::redactor::Location;
+use crate::model::Rule;
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+pub fn log(report: &Report) -> Value {
+    json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": {
+                "name": "samelake",
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": Rule::ALL.iter().map(|&rule| descriptor(rule)).collect::<Vec<_>>(),
+            }},
+            "columnKind": "utf16CodeUnits",
+            "results": report.findings.iter().filter_map(result).collect::<Vec<_>>(),
+            "properties": { "summary": report.summary },
+        }],
+    })
+}
+
+fn descriptor(rule: Rule) -> Value {
+    let summary = summary(rule);
+    json!({
+        "id": rule.id(),
+        "name": rule.id(),
+        "shortDescription": { "text": summary },
+        "fullDescription": { "text": summary },
+        "help": { "text": rule.page(), "markdown": rule.page() },
+        "defaultConfiguration": { "level": rule.level().to_string() },
+    })
+}
+
+fn result(entry: &Entry) -> Option<Value> {
+    let anchor = entry.anchor()?;
+    let mut message = text(format!("{} {}", entry.message, entry.help).trim_end());
+    let mut related = Vec::new();
+    // A related location is shown only where the message cites it.
+    for at in entry.locations.iter().filter(|at| *at != anchor) {
+        let place = text(&at.to_string());
+        if at.is_elsewhere {
+            message += &format!("\n{place}: {}", text(&at.label));
+        } else {
+            let mut cited = location(at);
+            cited["id"] = json!(related.len() + 1);
+            message += &format!("\n[{place}]({}): {}", cited["id"], text(&at.label));
+            related.push(cited);
+        }
+    }
+    let mut result = json!({
+        "ruleId": entry.rule.id(),
+        "ruleIndex": Rule::ALL.iter().position(|rule| *rule == entry.rule),
+        "level": entry.severity.to_string(),
+        "message": { "text": message },
+        "locations": [location(anchor)],
+        "partialFingerprints": { "samelake/v1": entry.fingerprint },
+    });
+    if !related.is_empty() {
+        let steps = entry.locations.iter().filter(|at| !at.is_elsewhere).map(|at| json!({ "location": location(at) }));
+        result["relatedLocations"] = json!(related);
+        result["codeFlows"] = json!([{ "threadFlows": [{ "locations": steps.collect::<Vec<_>>() }] }]);
+    }
+    Some(result)
+}
+
+fn location(at: &Location) -> Value {
+    let [start, end] = at.utf16_columns;
+    let path = if at.is_elsewhere { at.file() } else { at.path.clone() };
+    let mut location = json!({ "physicalLocation": {
+        "artifactLocation": { "uri": utf8_percent_encode(&path, ESCAPED_IN_PATHS).to_string() },
+        "region": { "startLine": at.line, "startColumn": start, "endLine": at.end_line, "endColumn": end },
+    }});
+    if !at.label.is_empty() {
+        location["message"] = json!({ "text": text(&at.label) });
+    }
+    location
+}
+
+/// In SARIF's plain text, braces mark arguments and brackets mark links.
+fn text(plain: &str) -> String {
+    plain.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
+}
