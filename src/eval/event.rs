@@ -67,3 +67,12 @@ impl From<EventKind> for Event {
         Self { kind, conditions: Conditions::default(), environment: None }
     }
 }
+
+impl Evaluation {
+    /// Adds what happens next.
+    pub fn append(&mut self, other: Self) {
+        self.events.extend(other.events);
+        self.problems.extend(other.problems);
+        self.included.extend(other.included);
+    }
+}

@@ -1,8 +1,15 @@
 //! Turns a file into ordered events whose values may have holes. Nothing here knows what a catalog is.
 
+mod data_file;
+mod embedded;
 mod event;
+mod fallback;
 mod scope;
 mod sql;
+mod template;
+mod terraform;
+#[cfg(test)]
+mod testing;
 
 pub use event::{Command, Document, Evaluation, Event, EventKind};
 pub use scope::Scope;
@@ -20,22 +27,30 @@ pub fn file(file: FileId, scope: Scope<'_>) -> Evaluation {
 /// Evaluates `text` as a file at the path `name`, which gives its language and says whether it is a template.
 pub fn named(name: &Value, text: &Value, scope: Scope<'_>) -> Evaluation {
     let file_name = name.masked().rsplit('/').next().unwrap_or_default();
-    self::text(Language::of(file_name, text.masked()), Some(name), text, scope)
+    let language = Language::of(file_name, text.masked());
+    match Language::rendered_name(name.masked()) {
+        Some(rendered) => {
+            self::text(language, Some(&name.part(rendered)), &template::render(language, text, scope), scope)
+        }
+        None => self::text(language, Some(name), text, scope),
+    }
 }
 
-pub fn text(language: Language, _name: Option<&Value>, text: &Value, scope: Scope<'_>) -> Evaluation {
+pub fn text(language: Language, name: Option<&Value>, text: &Value, scope: Scope<'_>) -> Evaluation {
     match language {
-        Language::Properties | Language::Json | Language::Yaml | Language::Xml => Evaluation::default(),
+        Language::Properties | Language::Json | Language::Yaml | Language::Xml => {
+            data_file::evaluate(language, name, text, scope)
+        }
 
         Language::Sql => sql::evaluate(text, scope),
 
         Language::Shell | Language::Makefile => Evaluation::default(),
 
-        Language::Terraform => Evaluation::default(),
+        Language::Terraform => terraform::evaluate(text, scope),
 
         Language::Python | Language::Notebook | Language::Java | Language::Scala => Evaluation::default(),
 
-        Language::Text => Evaluation::default(),
+        Language::Text => fallback::evaluate(name, text, scope),
 
         // These describe processes, and `deploy` reads them.
         Language::Dockerfile | Language::EnvFile => Evaluation::default(),
@@ -48,6 +63,6 @@ pub fn command(_words: &[Value], _scope: Scope<'_>) -> Evaluation {
 }
 
 /// The events of a tree that is already parsed: the tree itself, and whatever is embedded in its strings.
-pub fn document(document: Document, _scope: Scope<'_>) -> Evaluation {
-    Evaluation { events: vec![EventKind::Settings(document).into()], ..Evaluation::default() }
+pub fn document(document: Document, scope: Scope<'_>) -> Evaluation {
+    embedded::evaluate(document, scope)
 }

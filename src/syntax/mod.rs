@@ -1,12 +1,14 @@
 //! One parser for each file format or language. Each takes a [`Value`](crate::model::Value) and only parses.
 
 pub mod escapes;
+pub mod hcl;
 pub mod json;
 mod language;
 pub mod pattern;
 pub mod placeholders;
 pub mod properties;
 pub mod sql;
+pub mod tokens;
 pub mod xml;
 pub mod yaml;
 

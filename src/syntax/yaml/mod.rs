@@ -12,6 +12,8 @@ use crate::source::Span;
 
 /// How many nodes the aliases of one file may copy.
 const MAX_ALIASED_NODES: usize = 500_000;
+/// A long scalar counts as several nodes.
+const BYTES_PER_NODE: usize = 64;
 const MAX_NESTING: usize = 200;
 
 static SUBSTITUTION: Pattern = Pattern::new(r"\$\{[^}]*\}");
@@ -89,7 +91,7 @@ impl Builder {
                     Data::Text(scalar::trace(written, &value, style.kind()))
                 };
                 let data = tagged(data, custom(tag.as_deref()).as_deref(), written.span());
-                (Node { data, size: 1, height: 0 }, anchor_id)
+                (Node { data, size: 1 + value.len() / BYTES_PER_NODE, height: 0 }, anchor_id)
             }
             Event::SequenceStart { anchor_id, tag, .. } | Event::MappingStart { anchor_id, tag, .. } => {
                 let tag = custom(tag.as_deref());
