@@ -1,9 +1,27 @@
 //! Compose projects, Kubernetes manifests and images become stacks of processes.
 
+mod assemble;
+mod build;
+mod cluster;
+mod compose;
+mod files;
+mod images;
+mod layout;
+mod membership;
+mod network;
+mod plan;
+mod servers;
+#[cfg(test)]
+mod tests;
+mod variables;
+mod words;
+
+use std::collections::HashMap;
+
 use crate::config::Config;
 use crate::eval::Document;
-use crate::model::{Content, Endpoint, Host, Problem, Process, ProcessId, Server, Site, Stack, StackId, Volume};
-use crate::source::{FileId, Sources};
+use crate::model::{Problem, Process, ProcessId, Server, Stack, StackId};
+use crate::source::{FileId, Mentions, Sources};
 
 #[derive(Debug, Default)]
 pub struct Deployment {
@@ -13,6 +31,16 @@ pub struct Deployment {
     pub manifests: Vec<Manifest>,
     /// Descriptions of a deployment that could not be read.
     pub problems: Vec<Problem>,
+    /// One for each process.
+    attachments: Vec<plan::Attachment>,
+    /// One for each stack.
+    directories: Vec<network::Directory>,
+    /// One for each stack.
+    clusters: Vec<cluster::ClusterIndex>,
+    lenders: HashMap<StackId, StackId>,
+    aliases: Vec<Vec<network::Alias>>,
+    mounts: files::MountIndex,
+    membership: membership::Membership,
 }
 
 /// Settings inside a deployment's own description, as they are after overlays, values and templates are applied:
@@ -25,15 +53,20 @@ pub struct Manifest {
 }
 
 /// A repository file inside a process's file system.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Placement {
     pub process: ProcessId,
     pub path: String,
 }
 
 impl Deployment {
-    pub fn discover(_sources: &Sources, _config: &Config) -> Self {
-        Self::default()
+    pub fn discover(sources: &Sources, config: &Config) -> Self {
+        let mut problems = Vec::new();
+        let plans = compose::discover(sources, &config.vars, &mut problems);
+        problems.retain(|problem| sources.file(problem.span.file).mentions != Mentions::Nothing);
+        problems.sort();
+        problems.dedup();
+        Self { problems, ..Self::assemble(sources, config, plans) }
     }
 
     pub fn stack(&self, id: StackId) -> &Stack {
@@ -45,54 +78,28 @@ impl Deployment {
     }
 
     /// Whether the file was read as a description of the deployment, so that it needs no evaluation of its own.
-    pub fn describes(&self, _file: FileId) -> bool {
-        false
+    pub fn describes(&self, file: FileId) -> bool {
+        self.membership.described.contains_key(&file)
     }
 
-    /// The stacks that a file belongs to; never empty.
-    pub fn stacks_of(&self, _sources: &Sources, _file: FileId) -> Vec<StackId> {
-        Vec::new()
+    /// The server that a process is, when it is recognised.
+    pub fn server_of(&self, id: ProcessId) -> Option<&Server> {
+        self.servers.get(self.servers.binary_search_by_key(&id, |server| server.process).ok()?)
     }
 
-    /// Every process that has the file through a mount or a copy, with its path there.
-    pub fn placements(&self, _sources: &Sources, _file: FileId) -> Vec<Placement> {
-        Vec::new()
+    fn attachment(&self, id: ProcessId) -> &plan::Attachment {
+        &self.attachments[id.0]
     }
 
-    /// What a process finds at a path, which may be relative to its working folder.
-    pub fn content_at(&self, _sources: &Sources, _process: ProcessId, _path: &str) -> Option<Content> {
-        None
+    /// The stack whose network and volumes the files of `stack` use: nearly always itself.
+    fn lender(&self, stack: StackId) -> StackId {
+        self.lenders.get(&stack).copied().unwrap_or(stack)
     }
+}
 
-    /// The process that `docker exec NAME` or `kubectl exec NAME` means.
-    pub fn process_named(&self, _stack: StackId, _name: &str) -> Option<ProcessId> {
-        None
-    }
-
-    /// Where `host:port` leads for a client at `site`.
-    pub fn endpoint(&self, _site: Site, host: &str, port: Option<u16>) -> Endpoint {
-        Endpoint { host: Host::Named(host.to_ascii_lowercase()), port }
-    }
-
-    /// Why a client in a container certainly cannot connect to `host:port`, as a clause; `None` if it may.
-    pub fn unreachable(&self, _site: Site, _host: &str, _port: Option<u16>) -> Option<Unreachable> {
-        None
-    }
-
-    /// The recognised server at an endpoint that was resolved in `stack`.
-    pub fn server_at(&self, _stack: StackId, _endpoint: &Endpoint) -> Option<&Server> {
-        None
-    }
-
-    /// The port on the host's loopback address that leads to an endpoint.
-    pub fn published_port(&self, _endpoint: &Endpoint) -> Option<u16> {
-        None
-    }
-
-    /// The storage behind a local path for a client at `site`, and the path's components on it.
-    pub fn volume(&self, _site: Site, path: &str) -> (Volume, Vec<String>) {
-        (Volume::Local, path.split('/').filter(|name| !name.is_empty()).map(str::to_owned).collect())
-    }
+fn is_checked_yaml(sources: &Sources, file: FileId) -> bool {
+    let file = sources.file(file);
+    file.skipped.is_none() && [".yaml", ".yml"].iter().any(|extension| file.place.path.ends_with(extension))
 }
 
 #[derive(Clone, Debug)]

@@ -1,0 +1,152 @@
+//! Which stacks a file belongs to.
+
+use std::collections::{BTreeSet, HashMap};
+
+use globset::GlobSet;
+
+use super::plan::Plan;
+use super::{Deployment, layout};
+use crate::model::{Environment, StackId, StackKind};
+use crate::source::{FileId, Place, Sources};
+
+/// With more stacks than this side by side, a file outside them all is taken to belong to none.
+const MAX_CANDIDATES: usize = 64;
+
+#[derive(Debug, Default)]
+pub struct Membership {
+    pub configured: Vec<(StackId, GlobSet)>,
+    /// The Folder stack of each root.
+    pub roots: Vec<StackId>,
+    pub described: HashMap<FileId, Vec<StackId>>,
+    folders: HashMap<Place, Nearby>,
+}
+
+/// The stacks around one folder.
+#[derive(Debug, Default)]
+struct Nearby {
+    /// Described in it.
+    at_home: Vec<StackId>,
+    /// Described in a folder such as `docker/` below it.
+    serving: Vec<StackId>,
+    /// Described anywhere below it.
+    below: Vec<StackId>,
+}
+
+fn note(stacks: &mut Vec<StackId>, stack: StackId) {
+    if stacks.last() != Some(&stack) {
+        stacks.push(stack);
+    }
+}
+
+impl Membership {
+    /// A stack that has nothing to do with a lakehouse takes only the files in its own folders.
+    pub fn add(&mut self, stack: StackId, plan: &Plan, is_relevant: bool) {
+        for file in &plan.files {
+            note(self.described.entry(*file).or_default(), stack);
+        }
+        for home in plan.homes.iter().collect::<BTreeSet<_>>() {
+            note(&mut self.folders.entry(home.clone()).or_default().at_home, stack);
+            if is_relevant {
+                for folder in layout::served_from(home) {
+                    note(&mut self.folders.entry(folder).or_default().serving, stack);
+                }
+                for folder in home.ancestors() {
+                    note(&mut self.folders.entry(folder).or_default().below, stack);
+                }
+            }
+        }
+    }
+
+    pub fn configured(&self, sources: &Sources, file: FileId) -> Vec<StackId> {
+        let including = self.configured.iter().filter(|(_, include)| include.is_match(sources.shown_path(file)));
+        including.map(|(stack, _)| *stack).collect()
+    }
+}
+
+impl Deployment {
+    /// The stacks that a file belongs to; never empty.
+    pub fn stacks_of(&self, sources: &Sources, file: FileId) -> Vec<StackId> {
+        let configured = self.membership.configured(sources, file);
+        if configured.is_empty() { self.discovered_stacks_of(sources, file) } else { configured }
+    }
+
+    pub(super) fn discovered_stacks_of(&self, sources: &Sources, file: FileId) -> Vec<StackId> {
+        if let Some(stacks) = self.membership.described.get(&file) {
+            return stacks.clone();
+        }
+        let place = sources.place(file);
+        let mounting: Vec<_> = self.mounts.covering(place).collect();
+        let mut stacks: BTreeSet<_> = mounting.iter().map(|(_, at)| self.process(at.process).stack).collect();
+        // A mount of a whole tree does not take the projects inside it away from their own stacks.
+        let deepest = mounting.first().map(|(mounted, _)| mounted);
+        stacks.extend(self.nearest(sources, file, place.ancestors().take_while(|folder| Some(folder) != deepest)));
+        if stacks.is_empty() {
+            stacks.extend(self.only_sibling(sources, file).unwrap_or_else(|| vec![self.membership.roots[place.root]]));
+        }
+        stacks.into_iter().collect()
+    }
+
+    fn nearest(&self, sources: &Sources, file: FileId, folders: impl Iterator<Item = Place>) -> Vec<StackId> {
+        for Nearby { at_home, serving, below } in folders.filter_map(|folder| self.membership.folders.get(&folder)) {
+            let is_displaced = |stack: StackId| {
+                at_home.iter().any(|own| self.stack(*own).kind == self.stack(stack).kind && below.contains(own))
+            };
+            let serving = serving.iter().filter(|stack| serving.len() <= MAX_CANDIDATES && !is_displaced(**stack));
+            let mut stacks = self.in_environment(sources.place(file), at_home.iter().chain(serving).copied().collect());
+            if stacks.len() > 1 {
+                stacks =
+                    self.naming_most_hosts(sources, file, &stacks).unwrap_or_else(|| self.preferring_compose(stacks));
+            }
+            if !stacks.is_empty() {
+                return stacks;
+            }
+        }
+        Vec::new()
+    }
+
+    /// The one deployment beside a file that is in no stack's folder.
+    fn only_sibling(&self, sources: &Sources, file: FileId) -> Option<Vec<StackId>> {
+        let place = sources.place(file);
+        let mut around =
+            place.ancestors().filter_map(|folder| Some((&self.membership.folders.get(&folder)?.below, folder)));
+        let (siblings, folder) = around.find(|(siblings, _)| !siblings.is_empty())?;
+        let siblings = self.in_environment(place, (siblings.len() <= MAX_CANDIDATES).then(|| siblings.clone())?);
+        let is_one_deployment = |stacks: &Vec<StackId>| {
+            let origins: BTreeSet<_> = stacks
+                .iter()
+                .map(|id| self.stack(*id))
+                .map(|stack| (stack.kind == StackKind::Compose).then_some(&stack.folder))
+                .collect();
+            origins.len() == 1
+        };
+        let unrivalled =
+            Some(siblings.clone()).filter(|_| !layout::is_collection(folder.name())).filter(is_one_deployment);
+        unrivalled.or_else(|| self.naming_most_hosts(sources, file, &siblings).filter(is_one_deployment))
+    }
+
+    /// The stacks of the file's own environment or, failing that, those of none.
+    fn in_environment(&self, place: &Place, mut stacks: Vec<StackId>) -> Vec<StackId> {
+        if let Some(own) = Environment::named_in(&place.path) {
+            let wanted =
+                Some(own).filter(|own| stacks.iter().any(|stack| self.stack(*stack).environment == Some(*own)));
+            stacks.retain(|stack| self.stack(*stack).environment == wanted);
+        }
+        stacks
+    }
+
+    /// `None` when the file names no host of any of them.
+    fn naming_most_hosts(&self, sources: &Sources, file: FileId, stacks: &[StackId]) -> Option<Vec<StackId>> {
+        let hosts = layout::hosts_in(sources.text(file));
+        let count = |stack: &StackId| hosts.iter().filter(|host| self.defines_host(*stack, host)).count();
+        let most = stacks.iter().map(count).max().filter(|most| *most > 0)?;
+        Some(self.preferring_compose(stacks.iter().copied().filter(|stack| count(stack) == most).collect()))
+    }
+
+    fn preferring_compose(&self, mut stacks: Vec<StackId>) -> Vec<StackId> {
+        let is_compose = |stack: &StackId| self.stack(*stack).kind == StackKind::Compose;
+        if stacks.iter().any(is_compose) {
+            stacks.retain(is_compose);
+        }
+        stacks
+    }
+}
