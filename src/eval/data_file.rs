@@ -91,7 +91,45 @@ fn substitute(value: &Value, by_key: &HashMap<&str, &Value>, scope: Scope<'_>, b
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
+    use crate::eval::EventKind;
     use crate::eval::testing::{evaluate, outline};
+
+    const PIECES: &[&str] = &[
+        "a", "é", "\u{e000}", "\u{a0}", " ", "  ", "\t", "\n", "\r\n", "\"", "'", "`", "\\", "\\u00e9", ": ", "=", ",",
+        "{", "}", "[", "]", "(", ")", "${", "{{", "}}", "{%", "%}", "|\n ", ">\n ", "- ", "---\n", "&a ", "*a", "#",
+        "--conf ", "<<-E\n", "\nE\n",
+    ];
+    const FRAMES: &[(&str, &str)] = &[
+        ("f.properties", "@"),
+        ("f.json", "{\"k\": \"@\"}"),
+        ("f.json.tmpl", "{\"k\": @}"),
+        ("f.yaml", "k: @"),
+        ("f.yaml", "k: \"@\""),
+        ("f.xml", "<configuration><property><name>k</name><value>@</value></property></configuration>"),
+        ("f.tf", "resource \"r\" \"n\" {\nk = <<-E\n  @\n  E\n}"),
+        ("f.kt", "@"),
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn spans_stay_inside_any_file(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..10)) {
+            for (name, frame) in FRAMES {
+                let text = frame.replace('@', &pieces.concat());
+                let found = evaluate(&[(name, &text)]);
+                let mut spans: Vec<_> = found.problems.iter().map(|problem| problem.span).collect();
+                for event in &found.events {
+                    if let EventKind::Settings(document) = &event.kind {
+                        document.data.walk(&mut |node| spans.extend(node.text().iter().flat_map(|value| value.origins())));
+                    }
+                }
+                prop_assert!(spans.iter().all(|span| text.get(span.range()).is_some()), "{name}: {text:?}");
+            }
+        }
+    }
 
     #[test]
     fn hadoop_references_expand_and_cycles_end() {

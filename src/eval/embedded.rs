@@ -18,7 +18,7 @@ const SUBMIT: &str = "spark-submit";
 
 pub fn evaluate(document: Document, scope: Scope<'_>) -> Evaluation {
     let data =
-        document.data.map_values(&mut |value| decrypted(value).unwrap_or_else(|| template::braces(value, scope)));
+        document.data.map_values(&mut |value| encrypted(value).unwrap_or_else(|| template::braces(value, scope)));
     let mut found = Evaluation::default();
     found.events.push(EventKind::Settings(Document { data, name: document.name, span: document.span }).into());
     if let Some(scope) = scope.nested() {
@@ -28,7 +28,7 @@ pub fn evaluate(document: Document, scope: Scope<'_>) -> Evaluation {
 }
 
 /// The hole for a value that SOPS has encrypted.
-fn decrypted(value: &Value) -> Option<Value> {
+fn encrypted(value: &Value) -> Option<Value> {
     let text = value.masked().trim();
     (text.starts_with("ENC[") && text.ends_with(']')).then(|| Value::hole(Hole::Encrypted, value.span()))
 }
@@ -40,6 +40,11 @@ fn search(key: &Value, data: &Data, scope: Scope<'_>, found: &mut Evaluation) {
         Data::Text(text) => found.append(Evaluation { problems: Vec::new(), ..string(key, text, scope) }),
         Data::List(items) => match command(key, items) {
             Some(words) => found.append(super::command(&words, scope)),
+            None if key.is("environment") => {
+                for (name, value) in items.iter().filter_map(|item| item.text()?.split_once("=")) {
+                    search(&name, &Data::Text(value), scope, found);
+                }
+            }
             None => items.iter().for_each(|item| search(key, item, scope, found)),
         },
         Data::Map(entries) => {
@@ -54,6 +59,7 @@ fn search(key: &Value, data: &Data, scope: Scope<'_>, found: &mut Evaluation) {
                         let path = PATH_KEYS.iter().find_map(|name| data.get(name)?.text());
                         search(path.unwrap_or(key), child, scope, found);
                     }
+                    "value" => search(data.get("name").and_then(Data::text).unwrap_or(key), child, scope, found),
                     name if PROSE_KEYS.contains(&name) => {}
                     _ => search(key, child, scope, found),
                 }
@@ -69,12 +75,12 @@ fn is_file(key: &Value, text: &Value) -> bool {
     let has_content = content.contains('\n')
         || content.starts_with(['{', '<'])
         || content.trim_end_matches('=').contains('=') && key.masked().ends_with(".properties")
-        || decrypted(text).is_some();
+        || encrypted(text).is_some();
     has_content && key.masked().contains('.') && Language::of(key.masked(), "") != Language::Text
 }
 
 fn file(name: &Value, text: &Value, scope: Scope<'_>) -> Evaluation {
-    let Some(hole) = decrypted(text) else { return super::named(name, text, scope) };
+    let Some(hole) = encrypted(text) else { return super::named(name, text, scope) };
     let data = Data::Map(vec![(hole.clone(), Data::Text(hole))]);
     evaluate(Document { name: Some(name.clone()), data, span: text.span() }, scope)
 }
@@ -180,6 +186,25 @@ mod tests {
     fn settings_are_found_through_several_levels() {
         let text = "values: |\n  catalogs:\n    lake: |\n      connector.name=iceberg\n  body: '{\"a\": 1}'\n";
         assert_eq!(embedded(text)[1..], ["lake.properties: connector.name=iceberg", "body: a=1"]);
+    }
+
+    #[test]
+    fn settings_in_a_variable_are_named_by_it() {
+        assert_eq!(
+            embedded("environment:\n- |\n  A=\n  x.y: 1\nenv:\n- {name: B, value: '{\"z\": 2}'}"),
+            ["A: x.y=1", "B: z=2"]
+        );
+    }
+
+    #[test]
+    fn a_list_of_words_is_a_command() {
+        let words = |key: &str, items: &[&str]| {
+            let items: Vec<_> = items.iter().map(|&item| super::Data::Text(item.into())).collect();
+            Some(super::command(&key.into(), &items)?.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "))
+        };
+        assert_eq!(words("Args", &["--conf", "a=b", "j.py"]).unwrap(), "spark-submit --conf a=b j.py");
+        assert_eq!(words("command", &["trino", "-f", "q.sql"]).unwrap(), "trino -f q.sql");
+        assert_eq!(words("topics", &["a", "b"]), None);
     }
 
     #[test]

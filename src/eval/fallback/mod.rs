@@ -15,9 +15,41 @@ const MAX_GAP: usize = 60;
 /// Longer argument lists and maps are not read as calls.
 const MAX_CALL_TOKENS: usize = 1000;
 const MAX_RECEIVERS: usize = 16;
+/// Prose, records and logs quote settings and SQL that nothing runs.
+const INERT_ENDINGS: &[&str] = &[
+    ".adoc",
+    ".asciidoc",
+    ".rst",
+    ".mdx",
+    ".tex",
+    ".html",
+    ".htm",
+    ".svg",
+    ".drawio",
+    ".excalidraw",
+    ".csv",
+    ".tsv",
+    ".jsonl",
+    ".ndjson",
+    ".log",
+    ".out",
+    ".lock",
+    ".patch",
+    ".diff",
+    ".min.js",
+    ".map",
+    ".bak",
+    ".orig",
+    ".old",
+    "history",
+];
 
 pub fn evaluate(name: Option<&Value>, text: &Value, scope: Scope<'_>) -> Evaluation {
-    if name.is_some_and(|name| name.masked().ends_with(".txt")) && is_mostly_sql(text.masked()) {
+    let ends_with = |ending: &&str| name.is_some_and(|name| name.masked().ends_with(ending));
+    if INERT_ENDINGS.iter().any(ends_with) {
+        return Evaluation::default();
+    }
+    if ends_with(&".txt") && is_mostly_sql(text.masked()) {
         return super::text(Language::Sql, name, text, scope);
     }
     let literals = Literals::new(text, scope);
@@ -159,6 +191,14 @@ mod tests {
         let text =
             "val props =\n mapOf(\"uri\" to \"thrift://h\")\nreturn CatalogLoader.hive(\"n\", conf(a, b), props)";
         assert_eq!(outline(&[("j.kt", text)])[1], "CatalogLoader.hive(n, <unknown>, uri=thrift://h)");
+    }
+
+    #[test]
+    fn sql_is_read_from_strings_and_text_files_but_not_from_logs() {
+        let program = "val t = \"db.t\"\n// run(\"SELECT * FROM old\")\nrun(\"SELECT * FROM \" + t)";
+        assert_eq!(outline(&[("j.kt", program)]), ["sql reads db.t"]);
+        assert_eq!(outline(&[("q.txt", "INSERT INTO a SELECT * FROM b;")]), ["sql reads b"]);
+        assert!(outline(&[("run.log", program)]).is_empty());
     }
 
     #[test]
