@@ -10,7 +10,7 @@ use super::{Error, Exit, output};
 use crate::analysis::Analysis;
 use crate::config::Baseline;
 use crate::model::Severity;
-use crate::report::{self, Format, Redactor, Report, Style, Summary};
+use crate::report::{self, Format, Map, Redactor, Report, Style, Summary};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "check")]
@@ -96,6 +96,9 @@ impl ReportArguments {
         let summary = Summary { suppressed: judged.suppressed, ..Summary::of(analysis, sources) };
         let redactor = Redactor::new(sources, &analysis.secrets);
         let mut report = Report::new(&judged.findings, summary, &redactor);
+        if self.format == Format::Markdown || self.output.iter().any(|(format, _)| *format == Format::Markdown) {
+            report.diagram = Some(Map::new(analysis, sources, &redactor).mermaid());
+        }
 
         if let Some(path) = &self.baseline {
             report.leave_out(&read_versioned(path, "baseline", Baseline::VERSION)?);

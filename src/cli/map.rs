@@ -19,8 +19,10 @@ pub struct Arguments {
 enum Format {
     /// An outline, for people
     Text,
-    /// For scripts
+    /// For scripts, and for another repository's `check --with`
     Json,
+    /// A diagram of writers, stores and readers, with splits in red
+    Mermaid,
 }
 
 impl Arguments {
@@ -31,6 +33,7 @@ impl Arguments {
         output::print(&match self.format {
             Format::Text => map.text(output::style(&io::stdout())),
             Format::Json => report::json(&map),
+            Format::Mermaid => map.mermaid(),
         })?;
         Ok(workspace.conclude(&analysis, Exit::Clean))
     }

@@ -6,6 +6,7 @@ mod map;
 mod output;
 mod roots;
 mod rules;
+mod why;
 mod workspace;
 
 use std::ffi::OsString;
@@ -38,6 +39,8 @@ enum Command {
     Check(check::Arguments),
     /// Show the stores, catalogs, tables and verdicts that were found, and what was skipped
     Map(map::Arguments),
+    /// Show every writer and reader of one table side by side, and where each setting came from
+    Why(why::Arguments),
     /// List the rules, or print one rule's page
     Rules(rules::Arguments),
     /// Print the JSON schema of samelake.toml
@@ -84,6 +87,7 @@ impl Command {
         match self {
             Self::Check(arguments) => arguments.run(),
             Self::Map(arguments) => arguments.run(),
+            Self::Why(arguments) => arguments.run(),
             Self::Rules(arguments) => arguments.run(),
             Self::Schema => output::print(&crate::report::json(&ConfigFile::schema())).map(|()| Exit::Clean),
             Self::Completions { shell } => {

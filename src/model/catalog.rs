@@ -121,6 +121,25 @@ pub enum Field {
 }
 
 impl Field {
+    pub const ALL: &[Self] = &[
+        Self::Backend,
+        Self::Uri,
+        Self::MetastoreCatalog,
+        Self::Tenant,
+        Self::Account,
+        Self::Region,
+        Self::ServiceEndpoint,
+        Self::Project,
+        Self::DynamoTable,
+        Self::Warehouse,
+        Self::Prefix,
+        Self::CatalogName,
+        Self::Ref,
+        Self::RefHash,
+        Self::StorageEndpoint,
+        Self::PathStyleAccess,
+    ];
+
     /// Its name in [`Declaration::properties`]: Iceberg's own where Iceberg has one.
     pub fn property(self) -> &'static str {
         match self {

@@ -24,6 +24,9 @@ pub struct Report {
     /// The worst first.
     pub findings: Vec<Entry>,
     pub summary: Summary,
+    /// The map as Mermaid, when a format will show it.
+    #[serde(skip)]
+    pub diagram: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -81,7 +84,7 @@ impl Report {
         });
         let mut findings: Vec<Entry> = entries.collect();
         findings.sort_by_key(|entry| Reverse(entry.severity));
-        Self { version: VERSION, findings, summary }
+        Self { version: VERSION, findings, summary, diagram: None }
     }
 
     pub fn baseline(&self) -> Baseline {

@@ -61,6 +61,10 @@ pub(super) struct MappedPair {
     /// What differs, or cannot be decided.
     pub field: Option<String>,
     pub tables: BTreeSet<String>,
+    #[serde(skip)]
+    pub is_one_store: bool,
+    #[serde(skip)]
+    pub outcome: String,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -140,15 +144,27 @@ impl Map {
 
 impl MappedPair {
     fn new(pair: &Pair, lake: &Lake) -> Self {
-        let field = pair.stores.field().map_or_else(|| "name or branch".to_owned(), |field| field.to_string());
         Self {
             writer: pair.writer.catalog.0,
             reader: pair.reader.catalog.0,
             verdict: pair.verdict,
-            field: (pair.verdict != Verdict::Same).then_some(field),
+            field: unmet_field(pair),
             tables: pair.writer.uses.iter().map(|&id| clean(&lake.table_use(id).table)).collect(),
+            is_one_store: pair.stores.verdict == Verdict::Same,
+            outcome: outcome_of(pair, lake),
         }
     }
+}
+
+fn unmet_field(pair: &Pair) -> Option<String> {
+    let field = pair.stores.field().map_or_else(|| "name or branch".to_owned(), |field| field.to_string());
+    (pair.verdict != Verdict::Same).then_some(field)
+}
+
+/// Such as "Flink `lake` -> Trino `lake` (address)".
+pub(super) fn outcome_of(pair: &Pair, lake: &Lake) -> String {
+    let [writer, reader] = [&pair.writer, &pair.reader].map(|side| title(lake.catalog(side.catalog)));
+    format!("{writer} -> {reader}{}", unmet_field(pair).map(|field| format!(" ({field})")).unwrap_or_default())
 }
 
 /// The first span in each file that gives the catalog a setting, its declaration first.

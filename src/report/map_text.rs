@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::map::{MappedCatalog, MappedPair, MappedTable};
+use super::why_text::verdict_line;
 use super::{Map, Style, without_commands};
-use crate::model::Verdict;
 
 /// The JSON format lists them all.
 const MAX_LISTED: usize = 5;
@@ -26,8 +26,8 @@ impl Map {
             stacks.entry(&table.stack).or_default().tables.extend(self.table_lines(table));
         }
         for pair in &self.pairs {
-            if let Some((writer, reader)) = self.catalog(pair.writer).zip(self.catalog(pair.reader)) {
-                stacks.entry(&writer.stack).or_default().pairs.push(pair_line(pair, writer, reader, style));
+            if let Some(writer) = self.catalog(pair.writer) {
+                stacks.entry(&writer.stack).or_default().pairs.push(pair_line(pair, style));
             }
         }
         let mut output = String::new();
@@ -68,11 +68,9 @@ fn catalog_line(catalog: &MappedCatalog) -> String {
     format!("  {} ({}{environment})  {}", catalog.title, catalog.format, some_of(catalog.locations.iter()))
 }
 
-fn pair_line(pair: &MappedPair, writer: &MappedCatalog, reader: &MappedCatalog, style: Style) -> String {
-    let field = pair.field.as_ref().map(|field| format!(" ({field})")).unwrap_or_default();
+fn pair_line(pair: &MappedPair, style: Style) -> String {
     let tables = if pair.tables.is_empty() { String::new() } else { format!(": {}", some_of(pair.tables.iter())) };
-    let line = format!("{:9} {} -> {}{field}{tables}", pair.verdict.to_string(), writer.title, reader.title);
-    if pair.verdict == Verdict::Different { style.alarming(&line) } else { line }
+    verdict_line(pair.verdict, &format!("{}{tables}", pair.outcome), style)
 }
 
 pub(super) fn some_of(items: impl ExactSizeIterator<Item = impl ToString>) -> String {

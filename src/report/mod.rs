@@ -8,11 +8,15 @@ mod gitlab;
 mod inert;
 mod map;
 mod map_text;
+mod markdown;
 mod mask;
+mod mermaid;
 mod pages;
 mod redactor;
 mod sarif;
 mod text;
+mod why;
+mod why_text;
 
 use serde::Serialize;
 
@@ -23,6 +27,7 @@ pub use mask::masked;
 pub use pages::rule_list;
 pub use redactor::Redactor;
 pub use text::{Style, render_error};
+pub use why::Explanation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -38,6 +43,8 @@ pub enum Format {
     Github,
     /// A GitLab Code Quality report
     Gitlab,
+    /// A job summary, with a diagram
+    Markdown,
 }
 
 impl Format {
@@ -49,13 +56,18 @@ impl Format {
             Self::Sarif => json(&sarif::log(report)),
             Self::Github => github::render(report),
             Self::Gitlab => json(&gitlab::issues(report)),
+            Self::Markdown => markdown::render(report),
         }
     }
 }
 
 pub fn json(value: &impl Serialize) -> String {
     // CI runners act on `##[` anywhere in a log line.
-    serde_json::to_string_pretty(value).unwrap_or_default().replace("##", "#\\u0023") + "\n"
+    serde_json::to_string_pretty(value)
+        .unwrap_or_default()
+        .replace("##[", "#\\u0023[")
+        .replace("##vso[", "#\\u0023vso[")
+        + "\n"
 }
 
 /// "1 pair", "2 pairs".

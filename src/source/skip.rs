@@ -76,7 +76,7 @@ pub(super) fn file(name: &str) -> Option<SkipReason> {
         "ts" | "js" | "tsx" => stem.ends_with(".test") || stem.ends_with(".spec"),
         _ => false,
     };
-    if stem.starts_with("samelake") && matches!(extension, "toml" | "json" | "sarif") {
+    if matches!(name, "samelake.toml" | "samelake-baseline.json" | "samelake-map.json") || extension == "sarif" {
         Some(SkipReason::Own)
     } else if is_test {
         Some(SkipReason::TestCode)

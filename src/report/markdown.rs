@@ -1,0 +1,49 @@
+//! A summary for a CI job's page or a pull request comment.
+
+use super::{Report, count, without_commands};
+
+/// GitHub drops a job summary of more than 1 MiB.
+const MAX_FINDINGS: usize = 100;
+
+pub fn render(report: &Report) -> String {
+    let tally = report.tally().map(|tally| tally + " ").unwrap_or_default();
+    let mut blocks = vec!["## samelake".to_owned(), tally + &report.summary.outcome()];
+    if let Some(diagram) = report.diagram.as_ref().filter(|_| report.summary.catalogs > 0) {
+        blocks.push(format!("```mermaid\n{diagram}```"));
+    }
+    for entry in report.findings.iter().take(MAX_FINDINGS) {
+        let places =
+            entry.locations.iter().map(|at| format!("- `{}` {}", at.to_string().replace('`', "'"), inline(&at.label)));
+        blocks.extend([
+            format!("### {}: `{}`", entry.severity, entry.rule.id()),
+            inline(&entry.message),
+            places.collect::<Vec<_>>().join("\n"),
+            inline(&entry.help),
+        ]);
+    }
+    let left_out = report.findings.len().saturating_sub(MAX_FINDINGS);
+    blocks.extend((left_out > 0).then(|| format!("Not shown: {}.", count(left_out, "more finding"))));
+    blocks.retain(|block| !block.is_empty());
+    without_commands(&(blocks.join("\n\n") + "\n"))
+}
+
+/// Keeps what stands between backticks as code, and escapes the rest.
+fn inline(text: &str) -> String {
+    let pieces: Vec<&str> = text.trim().split('`').collect();
+    let shown = pieces.iter().enumerate().map(|(index, piece)| {
+        let is_code = index % 2 == 1 && index + 1 < pieces.len() && !piece.is_empty();
+        let escape = |c: char| if c.is_ascii_punctuation() && c != ',' { format!("\\{c}") } else { c.to_string() };
+        if is_code { format!("`{piece}`") } else { piece.chars().map(escape).collect() }
+    });
+    shown.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_code_spans_stay_markdown() {
+        assert_eq!(inline("`a<b>` <img> [x](y) `open"), r"`a<b>` \<img\> \[x\]\(y\) open");
+    }
+}
