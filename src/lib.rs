@@ -6,6 +6,7 @@ mod analysis;
 mod cli;
 mod config;
 mod deploy;
+mod engines;
 mod eval;
 mod model;
 mod report;

@@ -95,6 +95,9 @@ pub struct TableUse {
     pub catalog_ref: Option<Value>,
     /// The setting or statement by which a missing table is created without an error.
     pub auto_create: Option<Span>,
+    /// False when the catalog is a best guess or the use is deliberately out of date. Such a use can be the partner
+    /// that another one needs, and is never itself reported.
+    pub is_certain: bool,
     pub conditions: Conditions,
 }
 

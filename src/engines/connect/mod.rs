@@ -1,0 +1,91 @@
+//! The Kafka Connect Iceberg sink, Apache's and Tabular's (`IcebergSinkConfig`).
+
+mod routing;
+
+use super::draft::Draft;
+use super::hadoop::{self, HadoopConf};
+use super::run::Run;
+use super::{iceberg, placeholders};
+use crate::eval::Document;
+use crate::model::{Data, Declaration, Engine, Finding, Format, Rule, Settings, Value};
+use crate::source::Span;
+
+pub const CATALOG_PREFIX: &str = "iceberg.catalog.";
+pub const CATALOG_NAME: &str = "iceberg.catalog";
+const DEFAULT_CATALOG_NAME: &str = "iceberg";
+
+/// One connector's configuration.
+struct Sink {
+    settings: Settings,
+    /// The line that makes it an Iceberg sink.
+    span: Span,
+}
+
+/// Replays every sink in a document: flat, under `config`, or as Strimzi's and Confluent's resources have it.
+pub fn read(run: &mut Run<'_>, document: &Document) {
+    let mut sinks = Vec::new();
+    document.data.walk(&mut |data| sinks.extend(Sink::at(data)));
+    for mut sink in sinks {
+        sink.settings = sink.settings.map_values(|value| expand(run, value).trim());
+        let Some(first) = sink.settings.iter().find(|setting| setting.key.masked().starts_with(CATALOG_PREFIX)) else {
+            if !sink.settings.has_unknown_keys() && routing::names_tables(&sink.settings) {
+                run.fault(
+                    sink.refusal("it has no `iceberg.catalog.*` setting")
+                        .help("Set `iceberg.catalog.type` and that backend's address."),
+                );
+            }
+            continue;
+        };
+        let span = sink
+            .settings
+            .first_of(&["iceberg.catalog.type", "iceberg.catalog.catalog-impl"])
+            .unwrap_or(first)
+            .key
+            .span();
+        for catalog in run.declare_each(&sink.settings, |run, settings| Some(declare(run, settings, span))) {
+            routing::record_writes(run, &sink, catalog);
+        }
+    }
+}
+
+impl Sink {
+    fn at(data: &Data) -> Option<Self> {
+        let (class, config) = match data.get("connector.class") {
+            Some(class) => (class, data),
+            None => (data.get("class")?, data.get("config").or_else(|| data.get("configs"))?),
+        };
+        let (class, settings) = (class.as_value()?, config.settings());
+        let name = class.masked().trim();
+        // GetInData's `IcebergSink` is another product, with other keys.
+        let is_sink = name.ends_with("IcebergSinkConnector")
+            || name == "IcebergSink"
+            || class.known().is_none() && routing::names_tables(&settings);
+        is_sink.then(|| Self { settings, span: class.span() })
+    }
+
+    fn refusal(&self, reason: &str) -> Finding {
+        Finding::new(Rule::InvalidCatalog, format!("The sink's tasks will fail at start: {reason}"))
+            .label(self.span, "this sink")
+    }
+}
+
+fn declare(run: &mut Run<'_>, settings: &Settings, span: Span) -> Declaration {
+    let name = settings.get(CATALOG_NAME).cloned().unwrap_or_else(|| Value::text(DEFAULT_CATALOG_NAME, span));
+    let mut draft = Draft::new(Engine::KafkaConnect, Format::Iceberg, name, span);
+    draft.take(settings, CATALOG_PREFIX);
+    let site = settings.get("iceberg.hadoop-conf-dir").map(|folder| hadoop::site_files(run.around, Some(folder)));
+    let hadoop = HadoopConf::new(&site.unwrap_or_default()).with(settings, "iceberg.hadoop.");
+    iceberg::build(run, draft, CATALOG_PREFIX, &hadoop)
+}
+
+/// Kafka's `ConfigTransformer`, with its providers under their usual aliases.
+fn expand(run: &Run<'_>, value: &Value) -> Value {
+    placeholders::expand(value, |provider, reference| match provider {
+        "env" => Some(placeholders::variable(Engine::KafkaConnect, reference, run.around)),
+        "file" => {
+            let (path, key) = reference.split_once(":")?;
+            run.around.document(&path)?.get(key.masked())?.as_value()
+        }
+        _ => None,
+    })
+}

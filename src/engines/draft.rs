@@ -1,0 +1,113 @@
+//! Builds a [`Declaration`] from an engine's own keys.
+
+use std::collections::BTreeMap;
+
+use super::run::Run;
+use crate::model::secret::{self, Secret};
+use crate::model::{Backend, Declaration, Engine, Field, Finding, Format, Role, Rule, Setting, Settings, Value};
+use crate::source::Span;
+
+/// An engine's key, and Iceberg's name for it. The first row for a name is the spelling that we advise.
+pub type KeyTable = [(&'static str, &'static str)];
+
+/// The engine's preferred key for a field.
+pub fn key_for(keys: &KeyTable, field: Field) -> Option<&'static str> {
+    keys.iter().find(|(_, name)| *name == field.property()).map(|(key, _)| *key)
+}
+
+#[derive(Clone)]
+pub struct Draft {
+    pub engine: Engine,
+    pub format: Format,
+    pub role: Role,
+    pub name: Value,
+    pub span: Span,
+    pub properties: BTreeMap<String, Setting>,
+    pub is_complete: bool,
+}
+
+impl Draft {
+    pub fn new(engine: Engine, format: Format, name: Value, span: Span) -> Self {
+        Self { engine, format, role: Role::Named, name, span, properties: BTreeMap::new(), is_complete: true }
+    }
+
+    /// One table that is opened by its path.
+    pub fn at_path(engine: Engine, format: Format, path: &Value) -> Self {
+        let mut draft = Self::new(engine, format, path.clone(), path.span());
+        draft.imply(Field::Warehouse, path);
+        draft
+    }
+
+    /// Takes each setting that starts with `prefix`, under the rest of its key.
+    pub fn take(&mut self, settings: &Settings, prefix: &str) {
+        for setting in settings.iter() {
+            if let Some(name) = setting.key.masked().strip_prefix(prefix) {
+                self.properties.insert(name.to_owned(), setting.clone());
+            }
+        }
+        self.is_complete &= !settings.has_unknown_keys();
+    }
+
+    /// Takes the settings that `keys` lists; an earlier row wins.
+    pub fn translate(&mut self, settings: &Settings, keys: &KeyTable) {
+        for (key, name) in keys.iter().rev() {
+            if let Some(setting) = settings.setting(key) {
+                self.properties.insert((*name).to_owned(), setting.clone());
+            }
+        }
+        self.is_complete &= !settings.has_unknown_keys();
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Setting> {
+        self.properties.get(name)
+    }
+
+    pub fn setting(&self, field: Field) -> Option<&Setting> {
+        self.get(field.property())
+    }
+
+    /// Replaces a field's setting, or unsets it.
+    pub fn set(&mut self, field: Field, setting: Option<&Setting>) {
+        match setting {
+            Some(setting) => self.properties.insert(field.property().to_owned(), setting.clone()),
+            None => self.properties.remove(field.property()),
+        };
+    }
+
+    /// Sets a field unless it is set already.
+    pub fn default_to(&mut self, field: Field, setting: Option<&Setting>) {
+        if self.setting(field).is_none() {
+            self.set(field, setting);
+        }
+    }
+
+    /// Sets a field to a value that has no key of its own.
+    pub fn imply(&mut self, field: Field, value: &Value) {
+        self.set(field, Some(&Setting::new(Value::text("", value.span()), value.clone())));
+    }
+
+    /// Reports that the engine will refuse this catalog.
+    pub fn refusal(&self, reason: &str) -> Finding {
+        Finding::new(Rule::InvalidCatalog, format!("{} will refuse the catalog `{}`: {reason}", self.engine, self.name))
+    }
+
+    /// Reports a field that must be set and is not.
+    pub fn require(&self, run: &mut Run<'_>, backend: &Backend, field: Field, key: &str) {
+        if self.is_complete && self.setting(field).is_none() {
+            let at = self.setting(Field::Backend).map_or(self.span, |chosen| chosen.value.span());
+            let finding = self.refusal(&format!("a {backend} needs `{key}`")).help(format!("Set `{key}`."));
+            run.fault(finding.label(at, format!("`{key}` is missing")));
+        }
+    }
+
+    pub fn finish(self, run: &Run<'_>, backend: Backend) -> Declaration {
+        let Self { engine, format, role, name, span, properties, is_complete } = self;
+        let (secrets, properties): (BTreeMap<_, _>, _) = properties
+            .into_iter()
+            .map(|(name, setting)| (name, Setting::new(setting.key, run.settle(&setting.value))))
+            .partition(|(name, _)| secret::is_secret_key(name));
+        let secrets = secrets.into_iter().map(|(name, setting)| (name, Secret::new(setting.value))).collect();
+        let conditions = run.conditions.clone();
+        Declaration { engine, format, role, name, backend, span, properties, secrets, conditions, is_complete }
+    }
+}

@@ -1,0 +1,155 @@
+//! PyIceberg: `load_catalog`, the catalog classes, `.pyiceberg.yaml` and `PYICEBERG_` variables.
+
+use super::draft::Draft;
+use super::java::{Handle, Handles};
+use super::run::Run;
+use super::{ConfKind, iceberg};
+use crate::eval::Document;
+use crate::model::{
+    Access, Backend, Call, CatalogId, Data, Declaration, Engine, Field, Format, Setting, Settings, Value,
+};
+use crate::source::Span;
+
+const VARIABLE_PREFIX: &str = "PYICEBERG_";
+
+/// Each `type`, its backend and its class.
+const TYPES: &[(&str, Backend, &str)] = &[
+    ("rest", Backend::Rest, "RestCatalog"),
+    ("hive", Backend::Hive, "HiveCatalog"),
+    ("glue", Backend::Glue, "GlueCatalog"),
+    ("sql", Backend::Jdbc, "SqlCatalog"),
+    ("dynamodb", Backend::DynamoDb, "DynamoDbCatalog"),
+    ("bigquery", Backend::BigQuery, "BigQueryMetastoreCatalog"),
+    ("in-memory", Backend::InMemory, "InMemoryCatalog"),
+];
+
+/// PyIceberg's key for a field, and for the backend also the value.
+pub fn key_for(backend: &Backend, field: Field) -> Option<(&'static str, Option<&'static str>)> {
+    Some(match field {
+        Field::Backend => ("type", Some(TYPES.iter().find(|(_, known, _)| known == backend)?.0)),
+        Field::Region if *backend == Backend::Glue => ("glue.region", None),
+        Field::DynamoTable => ("table-name", None),
+        Field::CatalogName => return None,
+        other => (other.property(), None),
+    })
+}
+
+/// The settings of `.pyiceberg.yaml`, as `catalog.<name>.<key>`.
+pub fn conf_in(document: &Document) -> Option<Settings> {
+    let name = document.name.as_ref()?.masked();
+    let settings = name.contains("pyiceberg.y").then(|| document.data.flattened())?;
+    Some(settings.into_iter().map(|setting| Setting::new(setting.key.to_lowercase(), setting.value)).collect())
+}
+
+/// `Config._from_environment_variables`: `PYICEBERG_CATALOG__A_B__S3__ENDPOINT` is `catalog.a-b.s3.endpoint`.
+fn conf_in_variables(variables: &Settings) -> Settings {
+    let key = |variable: &Value| {
+        Some(variable.strip_prefix(VARIABLE_PREFIX)?.to_lowercase().replace("__", ".").replace("_", "-"))
+    };
+    variables.iter().filter_map(|variable| Some(Setting::new(key(&variable.key)?, variable.value.clone()))).collect()
+}
+
+/// Declares each catalog of a configuration file or of a process's variables, which the CLI can use with no program.
+pub fn read(run: &mut Run<'_>, document: &Document) {
+    let conf = conf_in(document).unwrap_or_else(|| conf_in_variables(&document.data.settings()));
+    let mut names: Vec<Value> =
+        conf.iter().filter_map(|setting| Some(setting.key.strip_prefix("catalog.")?.split_once(".")?.0)).collect();
+    names.dedup_by(|a, b| a.masked() == b.masked());
+    for name in names {
+        let options = options_of(&conf, &name);
+        let chooser = options.first_of(&["type", "uri"]);
+        if let Some(span) = chooser.map(|setting| setting.value.span()) {
+            declare(run, &name, &options, None, span);
+        }
+    }
+}
+
+fn options_of(conf: &Settings, name: &Value) -> Settings {
+    let prefix = format!("catalog.{}.", name.masked().to_lowercase());
+    conf.iter()
+        .filter_map(|setting| Some(Setting::new(setting.key.strip_prefix(&prefix)?, setting.value.clone())))
+        .collect()
+}
+
+/// Opens the catalog or static table that a call makes, if it is one of PyIceberg's.
+pub fn call(handles: &mut Handles, run: &mut Run<'_>, call: &Call) -> bool {
+    let is_imported = call.chain().any(|link| link.name == "pyiceberg");
+    let class = TYPES.iter().find(|(.., class)| is_imported && *class == call.name);
+    let given_name = call.argument(0, "name").and_then(Data::as_value);
+    // `merge_config` lets no empty argument override anything.
+    let arguments =
+        call.keyword_settings().into_iter().filter(|setting| !setting.key.is("name") && !setting.value.is_empty());
+    let handle = if let Some((_, backend, _)) = class {
+        let name = given_name.unwrap_or_else(|| Value::text("default", call.span));
+        Handle::Catalog(declare(run, &name, &arguments.collect(), Some(backend), call.span))
+    } else if call.name == "load_catalog" && (is_imported || call.receiver.is_none()) {
+        let mut conf = run.around.conf(ConfKind::PyIceberg).cloned().unwrap_or_default();
+        conf.extend(conf_in_variables(run.around.variables()));
+        let name = given_name
+            .or_else(|| conf.get("default-catalog").cloned())
+            .unwrap_or_else(|| Value::text("default", call.span));
+        let mut options = options_of(&conf, &name);
+        options.extend(arguments);
+        Handle::Catalog(declare(run, &name, &options, None, call.span))
+    } else if call.name == "from_metadata" && is_imported {
+        let Some(path) = call.argument(0, "metadata_location").and_then(Data::as_value) else { return false };
+        let target = iceberg::table_at_path(run, Engine::PyIceberg, Format::Iceberg, &path);
+        run.record(&target, Access::Read, path.span());
+        return true;
+    } else {
+        return false;
+    };
+    handles.insert(call, handle);
+    true
+}
+
+fn declare(run: &mut Run<'_>, name: &Value, options: &Settings, class: Option<&Backend>, span: Span) -> Vec<CatalogId> {
+    run.declare_each(options, |run, options| Some(build(run, name, options, class, span)))
+}
+
+fn build(run: &mut Run<'_>, name: &Value, options: &Settings, class: Option<&Backend>, span: Span) -> Declaration {
+    let mut draft = Draft::new(Engine::PyIceberg, Format::Iceberg, name.clone(), span);
+    draft.take(options, "");
+    // `load_catalog` also reads a file in the home folder, and variables that we may not see.
+    draft.is_complete &= class.is_some();
+    let mut backend = class.cloned().unwrap_or_else(|| choose(run, &draft));
+    if class.is_some() {
+        draft.set(Field::Backend, None);
+    }
+    if matches!(backend, Backend::Rest | Backend::Hive | Backend::Jdbc) {
+        draft.require(run, &backend, Field::Uri, "uri");
+    }
+    if backend == Backend::InMemory && draft.setting(Field::Uri).is_some() {
+        backend = Backend::Jdbc;
+    }
+    let service = if backend == Backend::DynamoDb { "dynamodb" } else { "glue" };
+    let region = options.first_of(&[&format!("{service}.region"), Field::Region.property()]);
+    draft.set(Field::Region, region);
+    draft.set(Field::DynamoTable, options.setting("table-name"));
+    draft.imply(Field::CatalogName, name);
+    iceberg::take_tenant(&mut draft);
+    draft.finish(run, backend)
+}
+
+/// By `type`, or else by the address as `infer_catalog_type` does.
+fn choose(run: &mut Run<'_>, draft: &Draft) -> Backend {
+    if let Some(class) = draft.get("py-catalog-impl") {
+        let class = class.value.known().and_then(|class| class.rsplit('.').next());
+        return TYPES.iter().find(|row| Some(row.2) == class).map_or(Backend::Unknown, |row| row.1.clone());
+    }
+    if let Some(chosen) = draft.setting(Field::Backend).map(|setting| &setting.value) {
+        let known = TYPES.iter().find(|(name, ..)| chosen.is(name));
+        if known.is_none() && chosen.known().is_some() {
+            let names: Vec<_> = TYPES.iter().map(|row| row.0).collect();
+            let help =
+                format!("Use one of {}. A JDBC catalog is `sql`, and Nessie is reached as `rest`.", names.join(", "));
+            let finding = draft.refusal(&format!("`type` cannot be `{chosen}`")).help(help);
+            run.fault(finding.label(chosen.span(), "not a type that PyIceberg knows"));
+        }
+        return known.map_or(Backend::Unknown, |row| row.1.clone());
+    }
+    let uri = draft.setting(Field::Uri).map_or("", |setting| setting.value.masked());
+    let schemes =
+        [("http", Backend::Rest), ("thrift", Backend::Hive), ("sqlite", Backend::Jdbc), ("postgresql", Backend::Jdbc)];
+    schemes.into_iter().find(|(scheme, _)| uri.starts_with(scheme)).map_or(Backend::Unknown, |(_, backend)| backend)
+}

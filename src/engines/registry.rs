@@ -1,0 +1,102 @@
+//! The one place that lists the engines: what each reads, how it is recognised, and how its keys are spelled.
+
+use super::run::Run;
+use super::sql::SqlEngine;
+use super::{ConfKind, Export, Shared, SharedKey, connect, flink, hadoop, iceberg, paimon, pyiceberg, spark, trino};
+use crate::eval::Document;
+use crate::model::{Backend, Declaration, Engine, Field, Format, TableName, Value};
+
+/// Each looks at every document, and declares what it recognises.
+pub const DOCUMENT_READERS: &[fn(&mut Run<'_>, &Document)] =
+    &[connect::read, trino::read, spark::read, pyiceberg::read];
+
+/// The engines that run SQL.
+pub const SQL_ENGINES: &[Engine] = &[Engine::Spark, Engine::Flink, Engine::Trino, Engine::Presto];
+
+/// A new session of a SQL engine other than Spark and Flink, which programs also drive through their own APIs.
+pub fn sql_session(engine: Engine, catalog: Option<&Value>, namespace: Option<&Value>) -> Option<Box<dyn SqlEngine>> {
+    match engine {
+        Engine::Trino | Engine::Presto => Some(Box::new(trino::Session::new(engine, catalog, namespace))),
+        _ => None,
+    }
+}
+
+/// Words by which an image, a service or a path shows its engine. The first that fits counts.
+const ENGINE_WORDS: &[(&str, Engine)] = &[
+    ("trino", Engine::Trino),
+    ("starburst", Engine::Trino),
+    ("prestosql", Engine::Trino),
+    ("presto", Engine::Presto),
+    ("spark", Engine::Spark),
+    ("flink", Engine::Flink),
+    ("jobmanager", Engine::Flink),
+    ("starrocks", Engine::StarRocks),
+    ("doris", Engine::Doris),
+    ("snowflake", Engine::Snowflake),
+    ("athena", Engine::Athena),
+    ("duckdb", Engine::DuckDb),
+    ("debezium-server", Engine::DebeziumServer),
+    ("connect", Engine::KafkaConnect),
+];
+
+pub fn engine_named_in(name: &str) -> Option<Engine> {
+    let name = name.to_lowercase();
+    ENGINE_WORDS.iter().find(|(word, _)| name.contains(word)).map(|&(_, engine)| engine)
+}
+
+/// Whether an engine's catalogs live in a server, wherever the file that declares them is run from.
+pub fn is_server(engine: Engine) -> bool {
+    use Engine::{DebeziumServer, Doris, KafkaConnect, Presto, StarRocks, Trino};
+    matches!(engine, KafkaConnect | DebeziumServer | Trino | Presto | StarRocks | Doris)
+}
+
+/// Whether nobody can query through an engine.
+pub fn only_writes(engine: Engine) -> bool {
+    matches!(engine, Engine::KafkaConnect | Engine::DebeziumServer | Engine::FlinkCdc)
+}
+
+/// The engine configuration that a document is, for the jobs around it.
+pub fn confs(document: &Document) -> Option<Export> {
+    let site = || {
+        let settings = document.data.settings();
+        Some((hadoop::conf_kind(document.name.as_ref()?.masked(), &settings)?, settings))
+    };
+    let (kind, settings) = (spark::defaults_in(document).map(|settings| (ConfKind::SparkDefaults, settings)))
+        .or_else(|| Some((ConfKind::Flink, flink::conf_in(document)?)))
+        .or_else(|| Some((ConfKind::PyIceberg, pyiceberg::conf_in(document)?)))
+        .or_else(site)?;
+    Some(Export { key: SharedKey::Conf(kind), item: Shared::Conf(settings) })
+}
+
+/// How to set `field` to `value` in `target`'s own syntax, for a catalog on `backend`; `None` if no setting does that.
+pub fn advice(target: &Declaration, backend: &Backend, field: Field, value: &str) -> Option<String> {
+    let java = |type_key, short_types| match field {
+        Field::Backend => iceberg::selector(backend, type_key, short_types).map(|(key, value)| (key, Some(value))),
+        Field::CatalogName => None,
+        other => Some((other.property(), None)),
+    };
+    let (key, fixed) = match (target.engine, target.format) {
+        (Engine::KafkaConnect, _) if field == Field::CatalogName => {
+            return Some(format!("\"{}\": \"{value}\"", connect::CATALOG_NAME));
+        }
+        (_, Format::Paimon) => paimon::option_for(field, backend)?,
+        (Engine::Trino | Engine::Presto, _) => trino::key_for(target.engine, backend, field)?,
+        (Engine::PyIceberg, _) => pyiceberg::key_for(backend, field)?,
+        (Engine::Flink, _) => java(flink::TYPE_KEY, flink::SHORT_TYPES)?,
+        _ => java("type", &[])?,
+    };
+    let value = fixed.unwrap_or(value);
+    Some(match target.engine {
+        Engine::KafkaConnect => format!("\"{}{key}\": \"{value}\"", connect::CATALOG_PREFIX),
+        Engine::Spark => format!("{}{}.{key}={value}", spark::CATALOG_PREFIX, target.name),
+        Engine::Flink => format!("'{key}' = '{value}'"),
+        Engine::PyIceberg => format!("\"{key}\": \"{value}\""),
+        _ => format!("{key}={value}"),
+    })
+}
+
+/// Why a reader cannot ask for `table` in any spelling, and what to do about it.
+pub fn unspellable(reader: &Declaration, table: &TableName, store_keeps_case: bool) -> Option<(String, String)> {
+    matches!(reader.engine, Engine::Trino | Engine::Presto)
+        .then(|| trino::unspellable(reader, table, store_keeps_case))?
+}

@@ -1,0 +1,163 @@
+//! What the engines record while one job is replayed.
+
+use super::{Export, Shared, SharedKey, Surroundings, placeholders};
+use crate::model::{
+    Access, CatalogId, Conditions, Declaration, Engine, Finding, JobId, Settings, TableName, TableUse, Value,
+};
+use crate::source::Span;
+
+/// Something that a job does which bears on how other jobs are judged.
+#[derive(Clone, Debug)]
+pub enum Fact {
+    /// Brings a Nessie ref or table branch into another; `None` when its name is not known.
+    Merges { from: Option<Value> },
+    /// A query names a catalog that its engine's visible settings lack.
+    UndeclaredCatalog { engine: Engine, name: Value, table: Span },
+    /// Creates or alters a Paimon table with these options, which may publish it as Iceberg.
+    PaimonOptions { catalog: CatalogId, table: TableName, options: Settings, primary_key: Option<Span> },
+}
+
+/// All ids in an outcome index its own `declarations`.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub declarations: Vec<Declaration>,
+    pub uses: Vec<TableUse>,
+    /// Mistakes that one configuration shows by itself.
+    pub faults: Vec<Finding>,
+    pub facts: Vec<Fact>,
+    pub exports: Vec<Export>,
+}
+
+/// A table in a catalog, before it is known what is done to it.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub catalog: CatalogId,
+    pub table: TableName,
+    pub branch: Option<Value>,
+    pub catalog_ref: Option<Value>,
+    pub auto_create: Option<Span>,
+    pub is_certain: bool,
+}
+
+impl Target {
+    pub fn new(catalog: CatalogId, table: TableName) -> Self {
+        Self { catalog, table, branch: None, catalog_ref: None, auto_create: None, is_certain: true }
+    }
+}
+
+pub struct Run<'a> {
+    pub around: &'a dyn Surroundings,
+    /// The undecided branches that lead to the event being replayed.
+    pub conditions: Conditions,
+    pub outcome: Outcome,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(around: &'a dyn Surroundings) -> Self {
+        Self { around, conditions: Conditions::default(), outcome: Outcome::default() }
+    }
+
+    pub fn declare(&mut self, declaration: Declaration) -> CatalogId {
+        let declarations = &mut self.outcome.declarations;
+        CatalogId(declarations.iter().rposition(|known| *known == declaration).unwrap_or_else(|| {
+            declarations.push(declaration);
+            declarations.len() - 1
+        }))
+    }
+
+    pub fn declaration(&self, id: CatalogId) -> &Declaration {
+        &self.outcome.declarations[id.0]
+    }
+
+    /// Declares what `build` makes of `settings`, once for each way that the choices in them can go.
+    pub fn declare_each(
+        &mut self,
+        settings: &Settings,
+        mut build: impl FnMut(&mut Self, &Settings) -> Option<Declaration>,
+    ) -> Vec<CatalogId> {
+        let values: Vec<&Value> = settings.iter().map(|setting| &setting.value).collect();
+        let outer = self.conditions.clone();
+        let mut ids = Vec::new();
+        for way in Value::ways_to_choose(&values, &outer) {
+            let chosen = settings.map_values(|value| self.settle(&value.under(&way)));
+            self.conditions = way;
+            ids.extend(build(self, &chosen).map(|declaration| self.declare(declaration)));
+        }
+        self.conditions = outer;
+        ids
+    }
+
+    /// Turns the placeholders that are left in a value into holes, and fills those that the user has given.
+    pub fn settle(&self, value: &Value) -> Value {
+        placeholders::settle(value, self.around)
+    }
+
+    /// Those of `catalogs` that can exist on the way to the current event.
+    pub fn possible(&self, catalogs: &[CatalogId]) -> Vec<CatalogId> {
+        catalogs
+            .iter()
+            .copied()
+            .filter(|&id| self.declaration(id).conditions.compatible_with(&self.conditions))
+            .collect()
+    }
+
+    pub fn record(&mut self, target: &Target, access: Access, span: Span) {
+        let conditions = self.conditions.and_all(&self.declaration(target.catalog).conditions);
+        for way in Value::ways_to_choose(&target.table.parts().collect::<Vec<_>>(), &conditions) {
+            // A filled hole may bring dots, and so levels, of its own.
+            let parts = target.table.parts().flat_map(|part| match part.known() {
+                Some(_) => vec![self.settle(part)],
+                None => self.settle(&part.under(&way)).split("."),
+            });
+            let Some(table) = TableName::from_parts(parts.collect()) else { continue };
+            self.outcome.uses.push(TableUse {
+                catalog: target.catalog,
+                job: JobId(0),
+                table,
+                access: access.clone(),
+                span,
+                branch: target.branch.as_ref().map(|branch| self.settle(branch)).filter(|branch| !branch.is("main")),
+                catalog_ref: target.catalog_ref.clone(),
+                auto_create: target.auto_create,
+                is_certain: target.is_certain,
+                conditions: way,
+            });
+        }
+    }
+
+    pub fn record_all(&mut self, targets: &[Target], access: &Access, span: Span) {
+        targets.iter().for_each(|target| self.record(target, access.clone(), span));
+    }
+
+    pub fn fault(&mut self, finding: Finding) {
+        self.outcome.faults.push(finding);
+    }
+
+    pub fn fact(&mut self, fact: Fact) {
+        self.outcome.facts.push(fact);
+    }
+
+    pub fn export(&mut self, key: SharedKey, item: Shared) {
+        self.outcome.exports.push(Export { key, item });
+    }
+
+    /// Lets other jobs of `engine` find the catalog `name`: each of `catalogs`, or one of another kind if none.
+    pub fn export_catalog(&mut self, engine: Engine, name: &Value, catalogs: &[CatalogId]) {
+        let Some(name) = name.known() else { return };
+        let key = SharedKey::Catalog(engine, name.to_lowercase());
+        if catalogs.is_empty() {
+            self.export(key.clone(), Shared::OtherCatalog);
+        }
+        for &id in catalogs {
+            self.export(key.clone(), Shared::Catalog(self.declaration(id).clone()));
+        }
+    }
+
+    /// The catalog that another job declares for `engine`; empty if it is of another kind, `None` if there is none.
+    pub fn import_catalog(&mut self, engine: Engine, name: &Value) -> Option<Vec<CatalogId>> {
+        match self.around.catalog(engine, name)? {
+            Shared::Catalog(declaration) => Some(vec![self.declare(declaration.clone())]),
+            _ => Some(Vec::new()),
+        }
+    }
+}

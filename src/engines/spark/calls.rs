@@ -1,0 +1,173 @@
+//! Spark's session builder and DataFrame API.
+
+use super::Session;
+use crate::engines::draft::Draft;
+use crate::engines::iceberg;
+use crate::engines::run::{Run, Target};
+use crate::engines::sql::{self, SqlEngine};
+use crate::model::{Access, Backend, Call, Data, Engine, Format, Role, Setting, Settings, Value};
+use crate::syntax::sql::{Name, parse_name};
+
+/// Whether a receiver is a SparkSession, or comes from one.
+pub fn is_session(receiver: &Call) -> bool {
+    receiver.chain().any(|link| {
+        link.name.to_lowercase().contains("spark") || ["getOrCreate", "sqlContext"].contains(&link.name.as_str())
+    })
+}
+
+/// Replays a call if it is Spark's. `session` starts the job's session when it is first needed.
+pub fn call(
+    session: &mut Option<Session>,
+    start: impl Fn(&Run<'_>) -> Session,
+    run: &mut Run<'_>,
+    call: &Call,
+) -> bool {
+    let has = |names: &[&str]| call.chain().any(|link| names.contains(&link.name.as_str()));
+    let on_session = call.receiver.as_deref().is_some_and(is_session);
+    let (reads, writes) = (has(&["read", "readStream"]), has(&["write", "writeStream"]));
+    let settings = settings_in(call);
+    let is_ours = match call.name.as_str() {
+        "getOrCreate"
+        | "writeTo"
+        | "saveAsTable"
+        | "createOrReplaceTempView"
+        | "createTempView"
+        | "registerTempTable" => true,
+        "sql" | "stop" | "tableExists" | "refreshTable" | "setCurrentCatalog" | "setCurrentDatabase" => on_session,
+        "table" => on_session || reads,
+        "load" | "parquet" | "orc" => reads && !writes,
+        "save" | "start" | "toTable" | "insertInto" => writes,
+        _ => !settings.is_empty(),
+    };
+    if !is_ours {
+        return false;
+    }
+    let session = session.get_or_insert_with(|| start(run));
+    let argument =
+        call.arguments.first().or_else(|| call.keywords.first().map(|(_, data)| data)).and_then(Data::as_value);
+    match (call.name.as_str(), argument) {
+        ("getOrCreate", _) => session.open(run),
+        ("stop", _) if call.receiver.as_ref().is_some_and(|receiver| receiver.name != "start") => session.stop(run),
+        ("sql", Some(text)) => sql::execute_text(session, run, &text),
+        ("table", Some(name)) => use_table(session, run, call, &name, &Access::Read),
+        // DataFrameWriterV2 ignores the option `branch` up to Spark 4.0, so its later options are not read.
+        ("writeTo" | "saveAsTable" | "toTable" | "insertInto", Some(name)) => {
+            use_table(session, run, call, &name, &Access::Write)
+        }
+        ("tableExists" | "refreshTable", Some(name)) => use_table(session, run, call, &name, &Access::Maintain),
+        ("load" | "parquet" | "orc", _) => use_source(session, run, call, &Access::Read),
+        ("save" | "start", _) => use_source(session, run, call, &Access::Write),
+        ("setCurrentCatalog" | "setCurrentDatabase", Some(name)) => session.use_name(run, &parse_name(&name)),
+        ("createOrReplaceTempView" | "createTempView" | "registerTempTable", Some(name)) => session.add_view(&name),
+        _ => settings.into_iter().for_each(|setting| session.set(run, setting)),
+    }
+    true
+}
+
+/// The Spark settings that `config`, `set` or `setAll` is given: a key and a value, a map, or a list of pairs.
+fn settings_in(call: &Call) -> Settings {
+    if !["config", "set", "setAll", "setIfMissing", "setConf"].contains(&call.name.as_str()) {
+        return Settings::default();
+    }
+    let pair = |key: &Data, value: &Data| Some(Setting::new(key.as_value()?, value.as_value()?));
+    let mut settings = Settings::default();
+    settings.extend(call.argument(0, "key").zip(call.argument(1, "value")).and_then(|(key, value)| pair(key, value)));
+    for data in call.arguments.iter().take(1).chain(call.keyword("map")) {
+        settings.extend(data.settings());
+        settings.extend(data.items().iter().filter_map(|item| pair(item.items().first()?, item.items().get(1)?)));
+    }
+    let on_spark = call.receiver.as_deref().is_some_and(is_session);
+    // A `conf` object that was not built by calls that we saw may hold anything.
+    let foreign =
+        call.keyword("conf").or(call.arguments.first().filter(|_| call.arguments.len() == 1)).and_then(Data::object);
+    if let Some(conf) = foreign.filter(|conf| on_spark && !conf.chain().any(|link| link.name == "SparkConf")) {
+        settings.push(Value::unknown(conf.span), Value::unknown(conf.span));
+    }
+    let is_spark_key = |key: &Value| {
+        key.masked().starts_with("spark.") || on_spark && (key.known().is_none() || key.masked().starts_with("hive."))
+    };
+    settings.into_iter().filter(|setting| is_spark_key(&setting.key)).collect()
+}
+
+/// The options of the reader or writer that `call` ends, with its format under `format`.
+fn options(call: &Call) -> Settings {
+    let is_start =
+        |link: &&Call| ["read", "readStream", "write", "writeStream", "writeTo"].contains(&link.name.as_str());
+    let links: Vec<&Call> = call.chain().take_while(|link| !is_start(link)).collect();
+    let mut options = Settings::default();
+    for link in links.into_iter().rev() {
+        let given = |position| link.arguments.get(position).and_then(Data::as_value);
+        match (link.name.as_str(), given(0), given(1)) {
+            ("option", Some(key), Some(value)) => options.push(key, value),
+            ("format", Some(format), _) => options.push(Value::text("format", link.span), format),
+            _ => options.extend(link.arguments.iter().flat_map(Data::settings).chain(link.keyword_settings())),
+        }
+    }
+    options
+}
+
+fn use_table(session: &mut Session, run: &mut Run<'_>, call: &Call, name: &Value, access: &Access) {
+    let options = options(call);
+    let is_other = options.get("format").is_some_and(|format| !format.is("iceberg") && !format.is("paimon"));
+    record(run, name, &options, access, |run, name| {
+        let mut targets = session.resolve(run, name);
+        for target in &mut targets {
+            target.is_certain &= !(is_other && run.declaration(target.catalog).role != Role::Named);
+        }
+        targets
+    });
+}
+
+/// `format(..).load(x)` and `.save(x)`, where `x` is a path if it has a slash (`IcebergSource.catalogAndIdentifier`).
+fn use_source(session: &mut Session, run: &mut Run<'_>, call: &Call, access: &Access) {
+    let options = options(call);
+    let by_method = ["parquet", "orc"].into_iter().find(|format| *format == call.name);
+    let Some(format) = by_method.or_else(|| options.get("format")?.known()) else { return };
+    let Some(source) = call.arguments.first().and_then(Data::as_value).or_else(|| options.get("path").cloned()) else {
+        return;
+    };
+    if source.masked().contains('/') {
+        let target = at_path(run, format, &source)
+            .filter(|target| *access == Access::Read || run.declaration(target.catalog).role == Role::Named);
+        run.record_all(target.as_slice(), access, source.span());
+    } else if format.eq_ignore_ascii_case("iceberg") {
+        record(run, &source, &options, access, |run, name| session.resolve_with(run, name, Role::Session));
+    }
+}
+
+fn record(
+    run: &mut Run<'_>,
+    name: &Value,
+    options: &Settings,
+    access: &Access,
+    mut resolve: impl FnMut(&mut Run<'_>, &Name) -> Vec<Target>,
+) {
+    let outer = run.conditions.clone();
+    for (way, name) in name.alternatives(&outer) {
+        run.conditions = way;
+        let name = parse_name(&name);
+        for mut target in resolve(run, &name) {
+            sql::apply_options(&mut target, options);
+            run.record(&target, access.clone(), name.span);
+        }
+    }
+    run.conditions = outer;
+}
+
+/// The table that a data source opens at a path.
+pub fn at_path(run: &mut Run<'_>, format: &str, path: &Value) -> Option<Target> {
+    match format.to_lowercase().as_str() {
+        "iceberg" => Some(iceberg::table_at_path(run, Engine::Spark, Format::Iceberg, path)),
+        "paimon" => Some(iceberg::table_at_path(run, Engine::Spark, Format::Paimon, path)),
+        "parquet" | "orc" => {
+            let text = path.masked();
+            let directory = path.part(
+                text.rsplit_once("/data/")
+                    .map_or(text.trim_end_matches(['/', '*']).trim_end_matches("/data"), |(table, _)| table),
+            );
+            let draft = Draft { role: Role::RawFiles, ..Draft::at_path(Engine::Spark, Format::Iceberg, &directory) };
+            Some(Target::new(run.declare(draft.finish(run, Backend::Path)), iceberg::name_in_path(&directory)))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,153 @@
+//! The ways that a Spark job is submitted.
+
+use super::CATALOG_PREFIX;
+use crate::engines::launch::{Input, Launch, assignments, option_values};
+use crate::eval::Document;
+use crate::model::{Call, Data, Engine, Setting, Settings, Value};
+use crate::source::Span;
+
+/// The options of `spark-submit` that take no value.
+const SWITCHES: &[&str] = &["--verbose", "-v", "--supervise", "--load-spark-defaults"];
+
+pub fn launch_by_command(program: &str, words: &[Value], span: Span) -> Option<Launch> {
+    let mut launch = Launch::of(Engine::Spark, span);
+    let options = match program {
+        "spark-submit" => {
+            // SparkSubmitOptionParser gives everything after the application file to the application.
+            let (options, rest) = words.split_at(application_position(words));
+            if let Some((application, arguments)) = rest.split_first() {
+                (launch.inputs, launch.arguments) = (vec![Input::Program(application.clone())], arguments.to_vec());
+            }
+            options
+        }
+        "spark-sql" => {
+            launch.inputs.extend(option_values(words, &["-i", "-f"]).map(Input::SqlFile));
+            launch.inputs.extend(option_values(words, &["-e"]).map(Input::Sql));
+            launch.namespace = option_values(words, &["--database"]).last();
+            words
+        }
+        "spark-shell" | "pyspark" | "start-thriftserver.sh" | "start-connect-server.sh" => {
+            launch.inputs.extend(option_values(words, &["-i", "-I"]).map(Input::Program));
+            words
+        }
+        _ => return None,
+    };
+    launch.settings = conf_options(options);
+    launch.settings_file = option_values(options, &["--properties-file"]).last();
+    Some(launch)
+}
+
+fn application_position(words: &[Value]) -> usize {
+    let mut position = 0;
+    while let Some(word) = words.get(position) {
+        let text = word.masked();
+        // A word that is all hole may stand for any number of options.
+        let is_alone = SWITCHES.contains(&text)
+            || text.starts_with("--") && text.contains('=')
+            || is_all_hole(word) && position + 1 < words.len();
+        match (is_alone, text.starts_with('-')) {
+            (true, _) => position += 1,
+            (false, true) => position += 2,
+            (false, false) => break,
+        }
+    }
+    position.min(words.len())
+}
+
+fn is_all_hole(word: &Value) -> bool {
+    word.masked().chars().eq([crate::model::HOLE])
+}
+
+fn conf_options(words: &[Value]) -> Settings {
+    let given = assignments(option_values(words, &["--conf", "-c"]));
+    let mut settings: Settings =
+        given.into_iter().filter(|setting| setting.key.masked().starts_with("spark.")).collect();
+    let after_option =
+        |index: usize| index > 0 && words[index - 1].masked().starts_with('-') && !words[index - 1].is("--conf");
+    let unseen = words.iter().enumerate().find(|&(index, word)| is_all_hole(word) && !after_option(index));
+    settings.extend(unseen.map(|(_, word)| Setting::new(word.clone(), word.clone())));
+    settings
+}
+
+/// Airflow's `SparkSubmitOperator` and `SparkSqlOperator`.
+pub fn launch_by_call(call: &Call) -> Option<Launch> {
+    let text = |name| call.keyword(name).and_then(Data::as_value);
+    let input = match call.name.as_str() {
+        "SparkSubmitOperator" | "SparkSubmitHook" => Input::Program(text("application")?),
+        "SparkSqlOperator" => {
+            text("sql").map(|sql| if sql.masked().ends_with(".sql") { Input::SqlFile(sql) } else { Input::Sql(sql) })?
+        }
+        _ => return None,
+    };
+    let settings = match call.keyword("conf") {
+        Some(Data::Text(list)) if list.known().is_some() => assignments(list.split(",")),
+        Some(conf @ Data::Map(_)) => conf.settings(),
+        Some(other) => other.as_value().map(|unknown| Setting::new(unknown.clone(), unknown)).into_iter().collect(),
+        None => Settings::default(),
+    };
+    Some(Launch {
+        settings,
+        settings_file: text("properties_file"),
+        inputs: vec![input],
+        arguments: values(call.keyword("application_args")),
+        variables: call.keyword("env_vars").map(Data::settings).unwrap_or_default(),
+        ..Launch::of(Engine::Spark, call.span)
+    })
+}
+
+/// A SparkApplication, a Glue job, or EMR's classifications.
+pub fn launches_in(document: &Document) -> Vec<Launch> {
+    let mut launches = Vec::new();
+    document
+        .data
+        .walk(&mut |data| launches.extend(application(data).or_else(|| glue_job(data)).or_else(|| emr_cluster(data))));
+    launches
+}
+
+fn application(spec: &Data) -> Option<Launch> {
+    let file = spec.get("mainApplicationFile")?.as_value()?;
+    let mut settings = spec.get("sparkConf").map(Data::settings).unwrap_or_default();
+    settings.extend(as_hadoop(spec.get("hadoopConf")));
+    let (inputs, arguments) = (vec![Input::Program(file.clone())], values(spec.get("arguments")));
+    Some(Launch { settings, inputs, arguments, ..Launch::of(Engine::Spark, file.span()) })
+}
+
+/// Glue takes all of a job's settings as one argument: `a=1 --conf b=2`.
+fn glue_job(job: &Data) -> Option<Launch> {
+    let chain = ["default_arguments", "DefaultArguments", "script_args"]
+        .iter()
+        .find_map(|key| job.get(key)?.get("--conf")?.text())?;
+    let script =
+        [["command", "script_location"], ["Command", "ScriptLocation"]].iter().find_map(|path| job.at(path)?.text());
+    Some(Launch {
+        settings: assignments(chain.split("--conf").iter().map(Value::trim)),
+        inputs: script.cloned().map(Input::Program).into_iter().collect(),
+        ..Launch::of(Engine::Spark, chain.span())
+    })
+}
+
+fn emr_cluster(list: &Data) -> Option<Launch> {
+    let field =
+        |item: &'_ Data, name: &str| item.entries().iter().find(|(key, _)| key.is(name)).map(|(_, data)| data.clone());
+    let properties = |class: &str| {
+        let item = list
+            .items()
+            .iter()
+            .find(|item| field(item, "Classification").is_some_and(|name| name.known() == Some(class)))?;
+        field(item, "Properties")
+    };
+    let mut settings = properties("spark-defaults")?.settings();
+    let span = settings.iter().find(|setting| setting.key.masked().starts_with(CATALOG_PREFIX))?.key.span();
+    settings.extend(as_hadoop(properties("spark-hive-site").as_ref()));
+    Some(Launch { settings, ..Launch::of(Engine::Spark, span) })
+}
+
+fn as_hadoop(conf: Option<&Data>) -> impl Iterator<Item = Setting> {
+    conf.map(Data::settings).unwrap_or_default().into_iter().map(|Setting { key, value }| {
+        Setting::new(Value::concat([&Value::text("spark.hadoop.", key.span()), &key], key.span()), value)
+    })
+}
+
+fn values(list: Option<&Data>) -> Vec<Value> {
+    list.map(Data::items).unwrap_or_default().iter().filter_map(Data::as_value).collect()
+}

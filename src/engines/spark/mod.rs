@@ -1,0 +1,45 @@
+//! Spark: its session's settings, the catalogs that they declare, and how names resolve.
+
+mod calls;
+mod catalogs;
+mod launch;
+mod session;
+
+pub use calls::{call, is_session};
+pub use catalogs::CATALOG_PREFIX;
+pub use launch::{launch_by_call, launch_by_command, launches_in};
+pub use session::Session;
+
+use super::run::Run;
+use super::sql::SqlEngine;
+use crate::eval::Document;
+use crate::model::Settings;
+
+/// Spark's settings in a document that serves as `spark-defaults.conf`.
+pub fn defaults_in(document: &Document) -> Option<Settings> {
+    let name = document.name.as_ref()?.masked();
+    let settings = document.data.settings();
+    let is_conf = name.contains("spark-defaults") || [".conf", ".properties"].iter().any(|end| name.contains(end));
+    (is_conf && settings.iter().any(|setting| setting.key.masked().starts_with("spark."))).then_some(settings)
+}
+
+/// Declares the catalogs of each group of Spark settings in a document, which need no query to be there.
+pub fn read(run: &mut Run<'_>, document: &Document) {
+    let is_defaults = defaults_in(document).is_some();
+    let mut groups = Vec::new();
+    document.data.walk(&mut |data| {
+        if data.entries().iter().any(|(key, _)| key.masked().starts_with(CATALOG_PREFIX)) {
+            groups.push(data.settings());
+        }
+    });
+    for settings in groups {
+        // A program's own dict has been through its session already.
+        let is_declared = |key: &crate::model::Value| {
+            let written = run.outcome.declarations.iter().flat_map(|declared| declared.properties.values());
+            written.map(|setting| setting.key.span()).any(|span| span == key.span())
+        };
+        if !settings.iter().any(|setting| is_declared(&setting.key)) {
+            Session::of_settings(settings, is_defaults).finish(run);
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What one job can learn from the files and jobs around it.
+
+use crate::model::{Data, Declaration, Engine, Settings, TableName, Value};
+
+/// A configuration file that an engine reads without being told to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ConfKind {
+    SparkDefaults,
+    Flink,
+    HiveSite,
+    CoreSite,
+    PyIceberg,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum SharedKey {
+    Conf(ConfKind),
+    /// A catalog by its name in lower case.
+    Catalog(Engine, String),
+    /// A table by its local name in lower case.
+    Alias(Engine, String),
+    /// The catalog and namespace that an init file leaves a session in.
+    Current(Engine),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shared {
+    Conf(Settings),
+    Catalog(Declaration),
+    /// A catalog of another kind, such as PostgreSQL or Delta.
+    OtherCatalog,
+    /// The lakehouse table behind a local name; `None` for another connector's table.
+    Alias(Option<(Declaration, TableName)>),
+    Current {
+        catalog: Value,
+        namespace: Option<Vec<Value>>,
+    },
+}
+
+/// Something that a job leaves for other jobs to find.
+#[derive(Clone, Debug)]
+pub struct Export {
+    pub key: SharedKey,
+    pub item: Shared,
+}
+
+pub trait Surroundings {
+    /// The environment of the job's own process.
+    fn variables(&self) -> &Settings;
+
+    /// A variable of the process that runs `engine` for this job.
+    fn engine_variable(&self, engine: Engine, name: &str) -> Option<&Value>;
+
+    /// A value that the user supplies for a variable that the files leave open.
+    fn given(&self, name: &str) -> Option<&Value>;
+
+    /// The nearest export of another job. When several are equally near, the job is replayed once for each.
+    fn shared(&self, key: &SharedKey) -> Option<&Shared>;
+
+    /// The lakehouse catalogs that other jobs near this one declare for `engine`.
+    fn catalogs_of(&self, engine: Engine) -> Vec<&Declaration>;
+
+    /// Those of `engines` that the job's path, its container or the configuration beside it point to.
+    fn nearest_engine(&self, engines: &[Engine]) -> Option<Engine>;
+
+    /// The settings in the file that the job finds at `path`.
+    fn document(&self, path: &Value) -> Option<Data>;
+
+    /// Whether the job's process mounts configuration that is not in the repository.
+    fn has_unseen_conf(&self) -> bool;
+
+    fn conf(&self, kind: ConfKind) -> Option<&Settings> {
+        match self.shared(&SharedKey::Conf(kind))? {
+            Shared::Conf(settings) => Some(settings),
+            _ => None,
+        }
+    }
+
+    fn catalog(&self, engine: Engine, name: &Value) -> Option<&Shared> {
+        self.shared(&SharedKey::Catalog(engine, name.known()?.to_lowercase()))
+    }
+}

@@ -1,0 +1,217 @@
+//! The catalog properties of Trino and Presto, which share a file layout and little vocabulary.
+
+use crate::engines::draft::{self, Draft, KeyTable};
+use crate::engines::hadoop::HadoopConf;
+use crate::engines::run::Run;
+use crate::engines::{iceberg, paimon, placeholders};
+use crate::model::{Backend, CatalogId, Declaration, Engine, Field, Format, Role, Settings, TableName, Value};
+
+pub const REDIRECTION: &str = "hive.iceberg-catalog-name";
+const TYPE: &str = "iceberg.catalog.type";
+const NESTED: &str = "iceberg.rest-catalog.nested-namespace-enabled";
+const ANY_CASE: &str = "iceberg.rest-catalog.case-insensitive-name-matching";
+
+/// One value of `iceberg.catalog.type`.
+struct CatalogType {
+    name: &'static str,
+    backend: Backend,
+    keys: &'static KeyTable,
+    required: &'static [Field],
+}
+
+const HIVE_KEYS: &KeyTable =
+    &[("hive.metastore.uri", "uri"), ("hive.metastore.thrift.catalog-name", "metastore.catalog.default")];
+const GLUE_KEYS: &KeyTable = &[
+    ("hive.metastore.glue.catalogid", "glue.id"),
+    ("hive.metastore.glue.region", "client.region"),
+    ("hive.metastore.glue.endpoint-url", "glue.endpoint"),
+    ("hive.metastore.glue.default-warehouse-dir", "warehouse"),
+    ("hive.metastore.glue.aws-access-key", "glue.access-key-id"),
+    ("hive.metastore.glue.aws-secret-key", "glue.secret-access-key"),
+];
+const STORAGE_KEYS: &KeyTable = &[
+    (TYPE, "type"),
+    ("s3.endpoint", "s3.endpoint"),
+    ("hive.s3.endpoint", "s3.endpoint"),
+    ("s3.path-style-access", "s3.path-style-access"),
+    ("hive.s3.path-style-access", "s3.path-style-access"),
+    ("s3.region", "s3.region"),
+    ("s3.aws-access-key", "s3.access-key-id"),
+    ("hive.s3.aws-access-key", "s3.access-key-id"),
+    ("s3.aws-secret-key", "s3.secret-access-key"),
+    ("hive.s3.aws-secret-key", "s3.secret-access-key"),
+    (REDIRECTION, REDIRECTION),
+];
+
+/// The first is the default.
+const TRINO: &[CatalogType] = &[
+    CatalogType { name: "hive_metastore", backend: Backend::Hive, keys: HIVE_KEYS, required: &[Field::Uri] },
+    CatalogType { name: "glue", backend: Backend::Glue, keys: GLUE_KEYS, required: &[] },
+    CatalogType {
+        name: "rest",
+        backend: Backend::Rest,
+        keys: &[
+            ("iceberg.rest-catalog.uri", "uri"),
+            ("iceberg.rest-catalog.warehouse", "warehouse"),
+            ("iceberg.rest-catalog.prefix", "prefix"),
+            ("iceberg.rest-catalog.oauth2.credential", "credential"),
+            ("iceberg.rest-catalog.oauth2.token", "token"),
+            ("iceberg.rest-catalog.oauth2.scope", "scope"),
+            ("iceberg.rest-catalog.oauth2.server-uri", "oauth2-server-uri"),
+            ("iceberg.rest-catalog.security", "rest.auth.type"),
+            ("iceberg.rest-catalog.sigv4-enabled", "rest.sigv4-enabled"),
+            ("iceberg.rest-catalog.signing-name", "rest.signing-name"),
+            (NESTED, NESTED),
+            (ANY_CASE, ANY_CASE),
+        ],
+        required: &[Field::Uri],
+    },
+    CatalogType {
+        name: "jdbc",
+        backend: Backend::Jdbc,
+        keys: &[
+            ("iceberg.jdbc-catalog.connection-url", "uri"),
+            ("iceberg.jdbc-catalog.catalog-name", "catalog-name"),
+            ("iceberg.jdbc-catalog.default-warehouse-dir", "warehouse"),
+            ("iceberg.jdbc-catalog.connection-user", "jdbc.user"),
+            ("iceberg.jdbc-catalog.connection-password", "jdbc.password"),
+        ],
+        required: &[Field::Uri, Field::CatalogName, Field::Warehouse],
+    },
+    CatalogType {
+        name: "nessie",
+        backend: Backend::Nessie,
+        keys: &[
+            ("iceberg.nessie-catalog.uri", "uri"),
+            ("iceberg.nessie-catalog.ref", "ref"),
+            ("iceberg.nessie-catalog.default-warehouse-dir", "warehouse"),
+            ("iceberg.nessie-catalog.authentication.token", "token"),
+        ],
+        required: &[Field::Uri],
+    },
+    CatalogType {
+        name: "snowflake",
+        backend: Backend::Snowflake,
+        keys: &[("iceberg.snowflake-catalog.account-uri", "uri")],
+        required: &[Field::Uri],
+    },
+];
+
+const PRESTO_WAREHOUSE: (&str, &str) = ("iceberg.catalog.warehouse", "warehouse");
+const PRESTO: &[CatalogType] = &[
+    CatalogType { name: "hive", backend: Backend::Hive, keys: HIVE_KEYS, required: &[] },
+    CatalogType { name: "hive", backend: Backend::Glue, keys: GLUE_KEYS, required: &[] },
+    CatalogType {
+        name: "rest",
+        backend: Backend::Rest,
+        keys: &[("iceberg.rest.uri", "uri"), PRESTO_WAREHOUSE],
+        required: &[Field::Uri],
+    },
+    CatalogType {
+        name: "nessie",
+        backend: Backend::Nessie,
+        keys: &[("iceberg.nessie.uri", "uri"), ("iceberg.nessie.ref", "ref"), PRESTO_WAREHOUSE],
+        required: &[Field::Uri],
+    },
+    CatalogType { name: "hadoop", backend: Backend::Hadoop, keys: &[PRESTO_WAREHOUSE], required: &[Field::Warehouse] },
+];
+
+fn types(engine: Engine) -> &'static [CatalogType] {
+    if engine == Engine::Presto { PRESTO } else { TRINO }
+}
+
+/// The engine's key for a field of a backend, and for the backend itself also the value.
+pub fn key_for(engine: Engine, backend: &Backend, field: Field) -> Option<(&'static str, Option<&'static str>)> {
+    let kind = types(engine).iter().find(|kind| kind.backend == *backend)?;
+    let key = draft::key_for(kind.keys, field).or_else(|| draft::key_for(STORAGE_KEYS, field))?;
+    Some((key, (field == Field::Backend).then_some(kind.name)))
+}
+
+/// Whose file this is: by where it is, and failing that by its vocabulary.
+pub fn engine_of(run: &Run<'_>, settings: &Settings) -> Engine {
+    let speaks_presto = settings.first_of(&["iceberg.rest.uri", "iceberg.nessie.uri"]).is_some()
+        || settings.get("connector.name").is_some_and(|name| name.trim().is("hive-hadoop2"));
+    let by_vocabulary = if speaks_presto { Engine::Presto } else { Engine::Trino };
+    run.around.nearest_engine(&[Engine::Trino, Engine::Presto]).unwrap_or(by_vocabulary)
+}
+
+pub fn declare(
+    run: &mut Run<'_>,
+    engine: Engine,
+    name: &Value,
+    connector: &Value,
+    settings: &Settings,
+) -> Vec<CatalogId> {
+    // Airlift trims each value and expands `${ENV:NAME}`.
+    let expand =
+        |provider: &str, name: &Value| (provider == "ENV").then(|| placeholders::variable(engine, name, run.around));
+    let settings = settings.map_values(|value| placeholders::expand(&value.trim(), expand));
+    let span = settings.get(TYPE).unwrap_or(connector).span();
+    run.declare_each(&settings, |run, settings| {
+        let mut draft = Draft::new(engine, Format::Iceberg, name.clone(), span);
+        match connector.masked().trim().to_lowercase().as_str() {
+            "iceberg" | "lakehouse" => {}
+            "hive" | "hive-hadoop2" => draft.role = Role::Foreign,
+            "paimon" => {
+                draft.format = Format::Paimon;
+                draft.take(settings, "");
+                return Some(paimon::build(run, draft, "", Backend::Filesystem, &HadoopConf::default()));
+            }
+            _ => return None,
+        }
+        Some(build(run, draft, settings))
+    })
+}
+
+fn build(run: &mut Run<'_>, mut draft: Draft, settings: &Settings) -> Declaration {
+    draft.translate(settings, STORAGE_KEYS);
+    let types = types(draft.engine);
+    let chosen = settings.get(TYPE).filter(|_| draft.role != Role::Foreign);
+    // The Hive connector, and Presto's `hive` type, choose their metastore with another key.
+    let follows_hive =
+        draft.role == Role::Foreign || draft.engine == Engine::Presto && chosen.is_none_or(|name| name.is("hive"));
+    let kind = match (settings.get("hive.metastore").filter(|_| follows_hive), chosen) {
+        (Some(metastore), _) if metastore.is("glue") => types.iter().find(|kind| kind.backend == Backend::Glue),
+        (Some(metastore), _) if !metastore.is("thrift") => None,
+        (_, Some(name)) => types.iter().find(|kind| name.replace("-", "_").is(kind.name)),
+        (_, None) => types.first(),
+    };
+    let Some(kind) = kind else {
+        // Trino has undocumented types too, so only other engines' words are refused.
+        let foreign = chosen.filter(|name| ["hadoop", "hive", "hms"].iter().any(|word| name.is(word)));
+        if let Some(name) = foreign.filter(|_| draft.engine == Engine::Trino) {
+            let help = if name.is("hadoop") {
+                "Trino cannot read a Hadoop catalog. Move the writer to a REST, Hive, Glue, JDBC or Nessie catalog."
+            } else {
+                "Use `hive_metastore`."
+            };
+            let finding = draft.refusal(&format!("`{TYPE}` cannot be `{name}`, so the server will not start"));
+            run.fault(finding.help(help).label(name.span(), "not a type that Trino knows"));
+        }
+        return draft.finish(run, Backend::Unknown);
+    };
+    draft.translate(settings, kind.keys);
+    let role = settings.setting("hive.metastore.glue.iam-role");
+    draft.default_to(Field::Account, role.and_then(iceberg::account_of_role).as_ref());
+    // `hive.config.resources` does not supply Trino's own keys, so what is missing here is missing.
+    for &field in kind.required.iter().filter(|_| draft.role != Role::Foreign) {
+        draft.require(run, &kind.backend, field, draft::key_for(kind.keys, field).unwrap_or_default());
+    }
+    draft.finish(run, kind.backend.clone())
+}
+
+/// Why this reader cannot ask for `table`, and what to do about it.
+pub fn unspellable(reader: &Declaration, table: &TableName, store_keeps_case: bool) -> Option<(String, String)> {
+    let is_on = |key: &str| reader.properties.get(key).is_some_and(|flag| !flag.value.is("false"));
+    let (engine, is_rest) = (reader.engine, reader.backend == Backend::Rest);
+    if store_keeps_case && table.masked().chars().any(char::is_uppercase) && !is_on(ANY_CASE) {
+        let switch =
+            if is_rest && engine == Engine::Trino { format!(", or set `{ANY_CASE}=true`") } else { String::new() };
+        return Some((
+            format!("{engine} lower-cases every name, even a quoted one"),
+            format!("Name the table in lower case{switch}."),
+        ));
+    }
+    (is_rest && engine == Engine::Trino && table.namespace.len() > 1 && !is_on(NESTED))
+        .then(|| ("nested namespaces are off in this catalog".to_owned(), format!("Set `{NESTED}=true`.")))
+}

@@ -1,0 +1,125 @@
+//! Trino and Presto: catalog files, `CREATE CATALOG`, and how their names resolve.
+
+mod catalog;
+
+pub use catalog::{key_for, unspellable};
+
+use super::launch::{Input, Launch, option_values};
+use super::run::{Run, Target};
+use super::sql::{Names, SqlEngine, argument};
+use super::{iceberg, paimon};
+use crate::eval::Document;
+use crate::model::{Access, Backend, Engine, Format, Value};
+use crate::source::Span;
+use crate::syntax::sql::{Name, Statement, StatementKind};
+
+/// Catalogs that every server, image or chart has without a file of ours.
+const BUILT_IN: &[&str] = &["system", "tpch", "tpcds", "memory", "jmx"];
+
+/// Reads a catalog file, whose stem is the catalog's name.
+pub fn read(run: &mut Run<'_>, document: &Document) {
+    let settings = document.data.settings();
+    let Some(connector) = settings.get("connector.name") else { return };
+    let stem = document.name.as_ref().and_then(|path| {
+        let file = path.masked().rsplit('/').next()?;
+        Some(Value::text(file.split_once(".properties")?.0, connector.span()))
+    });
+    let name = stem.unwrap_or_else(|| Value::unknown(connector.span()));
+    let engine = catalog::engine_of(run, &settings);
+    let ids = catalog::declare(run, engine, &name, connector, &settings);
+    run.export_catalog(engine, &name, &ids);
+}
+
+pub fn launch_by_command(program: &str, words: &[Value], span: Span) -> Option<Launch> {
+    let engine = match program.trim_end_matches(".jar") {
+        "trino" | "trino-cli" => Engine::Trino,
+        "presto" | "presto-cli" => Engine::Presto,
+        _ => return None,
+    };
+    let files = option_values(words, &["-f", "--file"]).map(Input::SqlFile);
+    Some(Launch {
+        inputs: files.chain(option_values(words, &["--execute"]).map(Input::Sql)).collect(),
+        catalog: option_values(words, &["--catalog"]).last(),
+        namespace: option_values(words, &["--schema"]).last(),
+        ..Launch::of(engine, span)
+    })
+}
+
+pub struct Session {
+    engine: Engine,
+    names: Names,
+}
+
+impl Session {
+    pub fn new(engine: Engine, catalog: Option<&Value>, schema: Option<&Value>) -> Self {
+        let mut names = Names::new(engine);
+        (names.catalog, names.namespace) = (catalog.cloned(), schema.map(|schema| vec![schema.clone()]));
+        Self { engine, names }
+    }
+
+    /// Follows `hive.iceberg-catalog-name` from the Hive connector to the catalog that holds Iceberg tables.
+    fn redirected(&self, run: &mut Run<'_>, target: Target) -> Vec<Target> {
+        let redirection = run.declaration(target.catalog).properties.get(catalog::REDIRECTION).cloned();
+        let Some(redirection) = redirection else { return vec![target] };
+        let ids = self.names.lookup(run, &redirection.value).unwrap_or_default();
+        // The table may as well be a plain Hive one.
+        ids.into_iter().map(|catalog| Target { catalog, is_certain: false, ..target.clone() }).collect()
+    }
+}
+
+impl SqlEngine for Session {
+    fn resolve(&mut self, run: &mut Run<'_>, name: &Name) -> Vec<Target> {
+        let catalog = if name.parts.len() >= 3 { name.parts.first() } else { self.names.catalog.as_ref() };
+        let is_system = catalog.is_some_and(|catalog| BUILT_IN.iter().any(|name| catalog.is(name)));
+        if is_system || name.parts.iter().any(|part| part.is("information_schema")) {
+            return Vec::new();
+        }
+        let targets = self.names.resolve(run, name);
+        let mut targets: Vec<Target> = targets.into_iter().flat_map(|target| self.redirected(run, target)).collect();
+        for target in &mut targets {
+            // SchemaTableName lower-cases even quoted names, and a dot in a schema separates nested levels.
+            target.table.name = target.table.name.to_lowercase();
+            target.table.namespace =
+                target.table.namespace.iter().flat_map(|level| level.to_lowercase().split(".")).collect();
+            paimon::take_suffixes(target);
+            if run.declaration(target.catalog).format == Format::Iceberg {
+                iceberg::take_nessie_ref(run, target);
+            }
+        }
+        targets
+    }
+
+    fn statement(&mut self, run: &mut Run<'_>, statement: &Statement) -> bool {
+        match &statement.kind {
+            StatementKind::CreateCatalog { name, connector: Some(connector), options } => {
+                let ids = catalog::declare(run, self.engine, name, connector, options);
+                self.names.add(run, name, ids);
+            }
+            StatementKind::Use(name) => self.names.use_namespace(name),
+            StatementKind::Call { procedure, arguments, keywords } => {
+                let (schema, table) =
+                    (argument(arguments, keywords, 0, "schema_name"), argument(arguments, keywords, 1, "table_name"));
+                let access = match procedure.parts.last().map(|name| name.masked().to_lowercase()).as_deref() {
+                    Some("register_table") => {
+                        let location = argument(arguments, keywords, 2, "table_location").cloned();
+                        Access::Register { location: location.unwrap_or_else(|| Value::unknown(procedure.span)) }
+                    }
+                    Some("unregister_table") => Access::Drop { deletes_files: false },
+                    _ => Access::Maintain,
+                };
+                if let (Some(schema), Some(table)) = (schema, table) {
+                    let catalog = procedure.parts.first().filter(|_| procedure.parts.len() == 3);
+                    let parts = catalog.into_iter().chain([schema, table]).cloned().collect();
+                    super::sql::use_name(self, run, &Name { parts, span: table.span() }, &access);
+                }
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn drop_deletes_files(&self, backend: &Backend, _purge: bool) -> bool {
+        // TrinoNessieCatalog leaves the files to Nessie's garbage collection.
+        *backend != Backend::Nessie
+    }
+}
