@@ -49,7 +49,7 @@ pub struct Command {
     pub variables: Settings,
     /// The container, service or pod that `docker exec`, `docker compose exec|run` or `kubectl exec` runs it in.
     pub container: Option<Value>,
-    /// The folder that the script has changed to, as written.
+    /// The folder that the script has changed to: as written, or from the scanned root when it follows from `$0`.
     pub folder: Option<String>,
 }
 
@@ -60,6 +60,8 @@ pub struct Evaluation {
     pub problems: Vec<Problem>,
     /// Other files whose text went into the events: imports, sourced scripts, request bodies, files read as text.
     pub included: Vec<FileId>,
+    /// The path and text of each program or SQL file that a script writes and then names in a command.
+    pub written: Vec<(Value, Value)>,
 }
 
 impl From<EventKind> for Event {
@@ -74,5 +76,6 @@ impl Evaluation {
         self.events.extend(other.events);
         self.problems.extend(other.problems);
         self.included.extend(other.included);
+        self.written.extend(other.written);
     }
 }

@@ -5,6 +5,7 @@ mod embedded;
 mod event;
 mod fallback;
 mod scope;
+mod shell;
 mod sql;
 mod template;
 mod terraform;
@@ -44,7 +45,8 @@ pub fn text(language: Language, name: Option<&Value>, text: &Value, scope: Scope
 
         Language::Sql => sql::evaluate(text, scope),
 
-        Language::Shell | Language::Makefile => Evaluation::default(),
+        Language::Shell => shell::script(text, scope),
+        Language::Makefile => shell::makefile(text, scope),
 
         Language::Terraform => terraform::evaluate(text, scope),
 
@@ -58,8 +60,8 @@ pub fn text(language: Language, name: Option<&Value>, text: &Value, scope: Scope
 }
 
 /// Evaluates a command that is already split into words, as a container's is.
-pub fn command(_words: &[Value], _scope: Scope<'_>) -> Evaluation {
-    Evaluation::default()
+pub fn command(words: &[Value], scope: Scope<'_>) -> Evaluation {
+    shell::command(words, scope)
 }
 
 /// The events of a tree that is already parsed: the tree itself, and whatever is embedded in its strings.

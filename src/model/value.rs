@@ -116,6 +116,11 @@ impl Value {
         self.parts.iter().filter_map(|part| part.hole.as_ref())
     }
 
+    /// How many separately written pieces it has, which is what copying it costs.
+    pub fn piece_count(&self) -> usize {
+        self.parts.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.masked.is_empty()
     }

@@ -1,0 +1,156 @@
+//! Expands a Makefile's variables, and runs each recipe line as a script.
+
+use std::collections::BTreeMap;
+
+use super::{MAX_STEPS, Shell, cost};
+use crate::eval::{Evaluation, Scope};
+use crate::model::Value;
+use crate::source::Span;
+use crate::syntax::makefile::{self, Assignment, Line};
+
+/// Variables inside variables, and includes inside includes.
+const MAX_DEPTH: usize = 12;
+
+pub fn makefile(text: &Value, scope: Scope<'_>) -> Evaluation {
+    let shell = Shell::new(text.span(), scope);
+    let mut make = Make { shell, variables: BTreeMap::new(), exported: Vec::new(), recipes: Vec::new() };
+    make.read(text, 0);
+    make.export();
+    for recipe in std::mem::take(&mut make.recipes) {
+        let script = make.expand(&recipe, &[], 0);
+        make.shell.subshell(|shell| shell.run_text(&script));
+    }
+    make.shell.finish()
+}
+
+struct Make<'a> {
+    shell: Shell<'a>,
+    variables: BTreeMap<String, Variable>,
+    /// The operands of each `export`.
+    exported: Vec<Value>,
+    recipes: Vec<Value>,
+}
+
+#[derive(Clone)]
+struct Variable {
+    name: Value,
+    text: Value,
+    is_expanded: bool,
+}
+
+impl Make<'_> {
+    fn read(&mut self, text: &Value, depth: usize) {
+        for line in makefile::parse(text) {
+            self.shell.steps += 1;
+            match line {
+                Line::Assignment(assignment) => self.assign(assignment),
+                Line::Export(names) => self.exported.push(names),
+                Line::Recipe(recipe) => self.recipes.push(recipe),
+                Line::Include(paths) if depth < MAX_DEPTH && self.shell.steps <= MAX_STEPS => {
+                    for path in self.expand(&paths, &[], 0).trim().split(" ") {
+                        let included = self.shell.read(&path);
+                        self.shell.scope.sees_all_variables &= included.known().is_some();
+                        self.shell.include(&included);
+                        self.read(&included, depth + 1);
+                    }
+                }
+                Line::Include(_) => {}
+            }
+        }
+    }
+
+    fn assign(&mut self, Assignment { name, operator, value, is_conditional }: Assignment) {
+        let (old, at) = (self.variables.get(name.masked()).cloned(), name.span());
+        let (text, is_expanded) = match (operator.as_str(), &old) {
+            ("?=", Some(_)) => return,
+            ("?=", None) => (self.shell.inherited(name.masked(), Some(value), at), false),
+            ("!=", _) => (Value::unknown(value.span()), true),
+            ("+=", Some(old)) => {
+                let value = if old.is_expanded { self.expand(&value, &[], 0) } else { value };
+                (Value::concat([&old.text, &Value::text(" ", at), &value], at), old.is_expanded)
+            }
+            ("=" | "+=", _) => (value, false),
+            _ => (self.expand(&value, &[], 0), true),
+        };
+        // Conditions are not decided, so two that disagree leave the value open.
+        let text = match old {
+            Some(old) if is_conditional && operator != "+=" && !old.text.is_same_as(&text) => Value::unknown(at),
+            _ if is_conditional => text.as_fallback(),
+            _ => text,
+        };
+        self.variables.insert(name.masked().to_owned(), Variable { name, text, is_expanded });
+    }
+
+    fn export(&mut self) {
+        // `export $(shell sed 's/=.*//' .env)` is a common way to export everything.
+        let is_all = self.exported.iter().any(|names| names.is_empty() || names.masked().contains('$'));
+        for (key, variable) in self.variables.clone() {
+            if is_all || self.exported.iter().any(|names| names.masked().split_whitespace().any(|name| name == key)) {
+                let value = self.reference(&variable.name, variable.name.span(), &[], 0);
+                self.shell.state.export(&variable.name, value);
+            }
+        }
+    }
+
+    /// `arguments` are those of the `$(call ...)` that is being expanded, after the macro's name.
+    fn expand(&mut self, text: &Value, arguments: &[Value], depth: usize) -> Value {
+        self.shell.steps += 1 + cost(text);
+        if depth > MAX_DEPTH || self.shell.steps > MAX_STEPS {
+            return Value::unknown(text.span());
+        }
+        let (mut replacements, mut done) = (Vec::new(), 0);
+        for (start, _) in text.masked().match_indices('$') {
+            let rest = &text.masked()[start + 1..];
+            let Some(first) = rest.chars().next().filter(|_| start >= done) else { continue };
+            let (inside, length) = match first {
+                '(' | '{' => bracketed(rest),
+                _ => (&rest[..first.len_utf8()], first.len_utf8()),
+            };
+            done = start + 1 + length;
+            let value = match first {
+                '$' => text.part(inside),
+                _ => self.reference(&text.part(inside), text.slice(start..done).span(), arguments, depth + 1),
+            };
+            replacements.push((start..done, value));
+        }
+        text.splice(replacements)
+    }
+
+    fn reference(&mut self, inside: &Value, at: Span, arguments: &[Value], depth: usize) -> Value {
+        if let Some(call) = inside.strip_prefix("call ") {
+            let words: Vec<_> = call.split(",").iter().map(|word| self.expand(word, arguments, depth)).collect();
+            let Some((name, arguments)) = words.split_first() else { return Value::unknown(at) };
+            return self.reference(&name.trim(), at, arguments, depth + 1);
+        }
+        let name = self.expand(inside, arguments, depth);
+        let name = name.masked();
+        if let Ok(position) = name.parse::<usize>() {
+            return position
+                .checked_sub(1)
+                .and_then(|index| arguments.get(index))
+                .cloned()
+                .unwrap_or(Value::text("", at));
+        }
+        match self.variables.get(name).cloned() {
+            Some(Variable { text, is_expanded: true, .. }) => {
+                self.shell.steps += cost(&text);
+                text.through(at)
+            }
+            Some(Variable { text, .. }) => self.expand(&text, arguments, depth).through(at),
+            None if name == "MAKE" => Value::text("make", at),
+            None if name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') => self.shell.inherited(name, None, at),
+            None => Value::unknown(at),
+        }
+    }
+}
+
+/// The inside of the brackets that `text` starts with, and their whole length.
+fn bracketed(text: &str) -> (&str, usize) {
+    let (open, close) = if text.starts_with('(') { (b'(', b')') } else { (b'{', b'}') };
+    let mut depth = 0;
+    let end = text.bytes().position(|byte| {
+        depth += i32::from(byte == open) - i32::from(byte == close);
+        depth == 0
+    });
+    end.map_or((&text[1..], text.len()), |end| (&text[1..end], end + 1))
+}

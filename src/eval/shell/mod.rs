@@ -1,0 +1,140 @@
+//! Works out what a shell script would start, send and write, without running anything.
+
+mod builtins;
+mod control;
+mod decide;
+mod expand;
+mod files;
+mod filters;
+mod launch;
+mod make;
+mod request;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeSet, HashSet};
+use std::rc::Rc;
+
+pub use make::makefile;
+
+use super::{Evaluation, Event, Scope};
+use crate::model::{Conditions, Problem, Value};
+use crate::source::{FileId, Span};
+use crate::syntax::shell::{self, Function};
+use control::{Branch, Flow, Status};
+use state::State;
+
+/// A step is a statement, or some expanded text.
+const MAX_STEPS: usize = 100_000;
+const BYTES_PER_STEP: usize = 256;
+const PIECES_PER_STEP: usize = 4;
+/// Statements inside statements, through calls and sourced files too.
+const MAX_NESTING: usize = 128;
+
+pub fn script(text: &Value, scope: Scope<'_>) -> Evaluation {
+    let mut shell = Shell::new(text.span(), scope);
+    shell.run_text(text);
+    shell.finish()
+}
+
+pub fn command(words: &[Value], scope: Scope<'_>) -> Evaluation {
+    let Some(program) = words.first() else { return Evaluation::default() };
+    let mut shell = Shell::new(program.span(), scope);
+    shell.start(words);
+    shell.finish()
+}
+
+/// The steps that it takes to copy `text`.
+fn cost(text: &Value) -> usize {
+    text.masked().len() / BYTES_PER_STEP + text.piece_count() / PIECES_PER_STEP
+}
+
+struct Shell<'a> {
+    scope: Scope<'a>,
+    /// Where the outermost script starts.
+    origin: Span,
+    /// The script or sourced file that is running.
+    file: FileId,
+    state: State,
+    flow: Flow,
+    /// The undecided branches that lead here, outermost first.
+    branches: Vec<Branch>,
+    /// In the order defined.
+    functions: Vec<Rc<Function>>,
+    called: HashSet<String>,
+    /// The functions and files that are running, which are not entered again.
+    running: Vec<String>,
+    input: Option<Value>,
+    output: Vec<Value>,
+    written: Vec<files::Written>,
+    read: BTreeSet<FileId>,
+    steps: usize,
+    nesting: usize,
+    evaluation: Evaluation,
+}
+
+impl<'a> Shell<'a> {
+    fn new(origin: Span, scope: Scope<'a>) -> Self {
+        Self {
+            scope,
+            origin,
+            file: origin.file,
+            state: State { arguments: scope.arguments.map(<[Value]>::to_vec), ..State::default() },
+            flow: Flow::Next,
+            branches: Vec::new(),
+            functions: Vec::new(),
+            called: HashSet::new(),
+            running: Vec::new(),
+            input: None,
+            output: Vec::new(),
+            written: Vec::new(),
+            read: BTreeSet::new(),
+            steps: 0,
+            nesting: 0,
+            evaluation: Evaluation::default(),
+        }
+    }
+
+    fn run_text(&mut self, text: &Value) -> Status {
+        self.steps += cost(text);
+        self.run(&shell::parse(text))
+    }
+
+    fn finish(mut self) -> Evaluation {
+        self.run_uncalled_functions();
+        self.evaluate_written();
+        if self.steps > MAX_STEPS {
+            let start = Span { end: self.origin.start, ..self.origin };
+            self.evaluation.problems.push(Problem::new(start, "the script takes too many steps to follow to its end"));
+        }
+        self.evaluation.included.sort();
+        self.evaluation.included.dedup();
+        self.evaluation
+    }
+
+    fn run_uncalled_functions(&mut self) {
+        let mut uncalled = self.functions.clone();
+        uncalled.retain(|function| !self.called.contains(&function.name));
+        // Callers go first, so that the functions they call get real arguments.
+        let words = uncalled.iter().flat_map(|it| it.text.masked().split(|c: char| c.is_whitespace() || c == '('));
+        let mentioned: HashSet<_> = words.collect();
+        let (helpers, callers): (Vec<_>, Vec<_>) = uncalled.iter().partition(|it| mentioned.contains(&*it.name));
+        for function in callers.into_iter().chain(helpers) {
+            if !self.called.contains(&function.name) {
+                self.flow = Flow::Next;
+                self.subshell(|shell| shell.call(function, None));
+            }
+        }
+    }
+
+    fn conditions(&self) -> Conditions {
+        Branch::conditions(&self.branches)
+    }
+
+    /// Takes over the result of evaluating embedded text, which happens under `conditions`.
+    fn absorb(&mut self, inner: Evaluation, conditions: &Conditions) {
+        let under = |event: Event| Event { conditions: conditions.and_all(&event.conditions), ..event };
+        self.evaluation.append(Evaluation { events: inner.events.into_iter().map(under).collect(), ..inner });
+    }
+}
