@@ -7,7 +7,8 @@ use super::expand::joined;
 use super::files::file_name;
 use crate::model::{HOLE, Value};
 use crate::source::Span;
-use crate::syntax::placeholders;
+use crate::syntax::pattern::Pattern;
+use crate::syntax::{json, placeholders};
 
 /// Programs that matter only for what they print, which is not worked out.
 const NOISE: &str = "awk base64 chgrp chmod chown clear cut date df diff du egrep expr find grep head hostname id jq \
@@ -40,6 +41,7 @@ impl Shell<'_> {
             ("xargs", []) => self.input.take(),
             // A connector's `config` reads the same with its wrapper.
             ("jq", [filter, paths @ ..]) if filter.is(".") || filter.is(".config") => Some(self.contents(paths, at)),
+            ("jq", _) if ["-n", "-nc", "-cn", "--null-input"].into_iter().any(has) => jq_literal(arguments),
             ("pwd", _) => Some(self.lookup("PWD", None, at)),
             ("realpath" | "readlink", [path]) => Some(self.resolved(path)),
             ("dirname", [path]) => match path.masked().rsplit_once('/') {
@@ -143,6 +145,21 @@ fn printf(arguments: &[Value]) -> Option<Value> {
             return Some(Value::concat(printed, format.span()));
         }
     }
+}
+
+/// What `jq -n` prints when its filter is JSON with `$name` for each `--arg`.
+fn jq_literal(arguments: &[Value]) -> Option<Value> {
+    static REFERENCE: Pattern = Pattern::new(r"\\\(\$([[:word:]]+)\)|\$([[:word:]]+)");
+    let filter = arguments.iter().rfind(|word| word.masked().trim_start().starts_with('{'))?;
+    let text = filter.splice(REFERENCE.all(filter.masked()).filter_map(|found| {
+        let name = found.get(1).or(found.get(2))?.as_str();
+        let given = arguments.windows(3).find(|words| words[0].masked().starts_with("--arg") && words[1].is(name))?;
+        let is_quoted = given[0].is("--arg") && found.get(2).is_some();
+        let (at, value) = (given[2].span(), &given[2]);
+        let quote = Value::text(if is_quoted { "\"" } else { "" }, at);
+        Some((found.get_match().range(), Value::concat([&quote, value, &quote], at)))
+    }));
+    json::parse(&text).is_ok().then_some(text)
 }
 
 /// Applies the `s` command at the start of a sed script, and gives the rest of the script too.

@@ -79,7 +79,14 @@ fn input_comes_from_heredocs_files_and_pipes() {
 }
 
 #[test]
+fn what_the_grammar_misreads_is_still_followed() {
+    check("run -f - <<E 2>&1 | tee log\nx\nE\nrun <<E\n\\c a\nE", &["run|-f|- < x", "run < \\c a"]);
+    check("A=${a:$n:$(expr ${#a} - $n)}\necho \"(a b)\"\nrun", &["run"]);
+}
+
+#[test]
 fn request_bodies_are_json() {
+    check("jq -n --arg u x '{a: $u, \"b\": \"\\($u)/y\"}' | curl -d @- c/x", &["c/x a=x b=x/y"]);
     check(". .env; curl -H 'A: b/c' http://c/x -d '{\"k\": \"'\"$V\"'\"}'", &["http://c/x k=1"]);
     check("export $(grep -v '^#' .env | xargs); envsubst < conf/a.json | curl -d @- c/x", &["c/x k=1"]);
     check("B=$(cat <<EOF\n{\"k\": \"v\"}\nEOF\n)\ncurl --data=\"$B\" c/x; curl -d a=b c/y", &["c/x k=v"]);

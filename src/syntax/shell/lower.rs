@@ -9,6 +9,7 @@ use super::word::{Quoting, Word};
 use super::{Assignment, Function, Redirect, Statement};
 use crate::model::Value;
 use crate::source::Span;
+use crate::syntax::pattern::Pattern;
 
 /// What is nested deeper is left out.
 pub const MAX_NESTING: usize = 96;
@@ -22,8 +23,23 @@ pub fn script(text: &Value, depth: usize) -> Statement {
     let is_ready = depth < MAX_NESTING && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
     // The grammar needs a final newline to end a heredoc.
     let text = Value::concat([text, &Value::text("\n", text.span())], text.span());
-    let Some(tree) = is_ready.then(|| parser.parse(text.masked(), None)).flatten() else { return NOTHING };
+    let Some(tree) = is_ready.then(|| parser.parse(simplified(text.masked()), None)).flatten() else { return NOTHING };
     Lowering { text: &text, root: tree.root_node(), depth }.statement(tree.root_node())
+}
+
+/// Text of the same length without what the grammar misreads. Words are still taken from the real text.
+fn simplified(text: &str) -> Vec<u8> {
+    // A lone dash before a heredoc, a backslash that starts one, and empty backticks.
+    static LETTERS: Pattern = Pattern::new(r" (-) +<<|<<[^<\n]*\n[ \t]*(\\)|[^`\\](``)");
+    // A pipe after this is lost when both follow a heredoc.
+    static SPACES: Pattern = Pattern::new(r" (2>&1|2> ?/dev/null)");
+    let mut bytes = text.as_bytes().to_vec();
+    for (pattern, filler) in [(&LETTERS, b'_'), (&SPACES, b' ')] {
+        for found in pattern.all(text).filter_map(|found| found.iter().skip(1).flatten().next()) {
+            bytes[found.range()].fill(filler);
+        }
+    }
+    bytes
 }
 
 #[derive(Clone, Copy)]

@@ -7,8 +7,12 @@ use std::rc::Rc;
 
 pub use word::{Parameter, Part, Word};
 
+use super::pattern::Pattern;
 use crate::model::Value;
 use crate::source::Span;
+
+/// `${text:$start:$(length)}`, after which the grammar loses its way.
+static COMPUTED_SUBSTRING: Pattern = Pattern::new(r"\$\{[[:word:]]+:[0-9:]*\$(?:[^{}\n]|\{[^{}\n]*\})*\}");
 
 #[derive(Debug)]
 pub enum Statement {
@@ -89,5 +93,8 @@ pub enum Redirect {
 
 /// Reads as much of a script as can be read.
 pub fn parse(text: &Value) -> Statement {
-    lower::script(&text.replace("\r\n", "\n"), 0)
+    let text = text.replace("\r\n", "\n");
+    let substrings = COMPUTED_SUBSTRING.all(text.masked());
+    let holes = substrings.map(|found| (found.get_match().range(), Value::unknown(text.part(&found[0]).span())));
+    lower::script(&text.splice(holes), 0)
 }
