@@ -4,6 +4,7 @@ mod data_file;
 mod embedded;
 mod event;
 mod fallback;
+mod program;
 mod scope;
 mod shell;
 mod sql;
@@ -50,7 +51,9 @@ pub fn text(language: Language, name: Option<&Value>, text: &Value, scope: Scope
 
         Language::Terraform => terraform::evaluate(text, scope),
 
-        Language::Python | Language::Notebook | Language::Java | Language::Scala => Evaluation::default(),
+        Language::Python | Language::Notebook | Language::Java | Language::Scala => {
+            program::evaluate(language, text, scope)
+        }
 
         Language::Text => fallback::evaluate(name, text, scope),
 

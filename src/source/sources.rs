@@ -1,7 +1,8 @@
 //! The table of all files, whose text is loaded on first use.
 
+use std::any::Any;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::decode::{self, Contents, Encoding, ReadError};
 use super::{FileId, Mentions, Place, SkipReason, Span};
@@ -29,11 +30,12 @@ pub struct SourceFile {
 struct Loaded {
     contents: Result<Contents, ReadError>,
     line_starts: OnceLock<Vec<usize>>,
+    parsed: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Loaded {
     fn new(contents: Result<Contents, ReadError>) -> Box<Self> {
-        Box::new(Self { contents, line_starts: OnceLock::new() })
+        Box::new(Self { contents, line_starts: OnceLock::new(), parsed: OnceLock::new() })
     }
 }
 
@@ -59,13 +61,15 @@ pub struct Sources {
     files: Vec<SourceFile>,
     /// For each attached file, the name of its repository.
     attached: Vec<String>,
+    /// The Python, Java and Scala files that are not skipped, sorted by name.
+    programs: OnceLock<Vec<FileId>>,
 }
 
 impl Sources {
     pub(super) fn new(roots: Vec<Root>, mut files: Vec<SourceFile>, mut skipped: Vec<(Place, SkipReason)>) -> Self {
         files.sort_unstable_by(|a, b| a.place.cmp(&b.place));
         skipped.sort();
-        Self { roots, skipped_folders: skipped, files, attached: Vec::new() }
+        Self { roots, skipped_folders: skipped, files, attached: Vec::new(), programs: OnceLock::new() }
     }
 
     /// One root of `(path, text)` files that are not on disk.
@@ -129,6 +133,33 @@ impl Sources {
         let length = self.scanned()[start..]
             .partition_point(|file| file.place.root == folder.root && file.place.path.starts_with(&prefix));
         (start..start + length).map(id_at)
+    }
+
+    /// The few Python, Java or Scala files called `name` that are nearest to `file`, nearest first.
+    pub fn programs_named(&self, name: &str, file: FileId) -> Vec<FileId> {
+        const REACH: usize = 8;
+        let key = |id: FileId| (self.place(id).name(), id);
+        let programs = self.programs.get_or_init(|| {
+            let is_program = |&id: &FileId| {
+                self.file(id).skipped.is_none()
+                    && [".py", ".java", ".scala"].iter().any(|ending| self.place(id).path.ends_with(ending))
+            };
+            let mut programs: Vec<_> = self.ids().filter(is_program).map(key).collect();
+            programs.sort_unstable();
+            programs.into_iter().map(|(_, id)| id).collect()
+        });
+        let (middle, from) = (programs.partition_point(|&id| key(id) < (name, file)), self.place(file));
+        let around = programs.iter().copied().skip(middle.saturating_sub(REACH)).take(2 * REACH);
+        let mut near: Vec<_> =
+            around.filter(|&id| self.place(id).name() == name && self.place(id).root == from.root).collect();
+        near.sort_by_key(|&id| std::cmp::Reverse(self.place(id).shared_depth(from)));
+        near
+    }
+
+    /// What `parse` makes of a file. It is kept for the rest of the run, for one type of result.
+    pub fn parsed<T: Any + Send + Sync>(&self, id: FileId, parse: impl Fn() -> T) -> Arc<T> {
+        let kept = self.loaded(id).parsed.get_or_init(|| Arc::new(parse()));
+        kept.clone().downcast().unwrap_or_else(|_| Arc::new(parse()))
     }
 
     /// The path that output shows: relative to the repository root.

@@ -9,6 +9,7 @@ mod language;
 pub mod makefile;
 pub mod pattern;
 pub mod placeholders;
+pub mod program;
 pub mod properties;
 pub mod shell;
 pub mod sql;

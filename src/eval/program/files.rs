@@ -1,0 +1,176 @@
+//! Paths, and the repository files that a program reads or writes.
+
+use super::heap::{Cell, Ref};
+use super::machine::Machine;
+use super::val::{Arguments, Val};
+use crate::eval;
+use crate::model::{Data, Value};
+use crate::source::{FileId, Span};
+use crate::syntax::{json, properties, yaml};
+
+/// Stands for the folder that the repository is in, which is the same for all its files.
+const ROOT_VARIABLE: &str = "REPOSITORY";
+
+impl Machine<'_> {
+    /// The value of `__file__`.
+    pub fn own_path(&self, file: FileId, at: Span) -> Val {
+        let path = Value::text(&format!("/{}", self.scope.sources.place(file).path), at);
+        Val::Text(Value::concat([&Value::variable(ROOT_VARIABLE, at), &path], at))
+    }
+
+    pub fn join_paths(&mut self, parts: &[Val], at: Span) -> Val {
+        let mut pieces: Vec<Value> = Vec::new();
+        for part in parts.iter().map(|part| self.as_text(part, at)).filter(|part| !part.is_empty()) {
+            if part.masked().starts_with('/') {
+                pieces.clear();
+            } else if pieces.last().is_some_and(|last| !last.masked().ends_with('/')) {
+                pieces.push(Value::text("/", at));
+            }
+            pieces.push(part);
+        }
+        self.join(&pieces, at)
+    }
+
+    /// Finds a file from the running one, from the entry file, or among the resources of a JVM project.
+    pub fn locate(&mut self, path: &Value) -> Option<FileId> {
+        let resource =
+            Value::text(&format!("src/main/resources/{}", path.masked().trim_start_matches('/')), path.span());
+        let places = [self.frame.unit.file, self.entry.unit.file];
+        let file = [path, &resource]
+            .into_iter()
+            .find_map(|path| places.iter().find_map(|&from| self.scope.locate(path, from)))?;
+        self.output.included.push(file);
+        Some(file)
+    }
+
+    /// The text of an open file or of the file at a path.
+    pub fn read_file(&mut self, file: &Val, at: Span) -> Option<Value> {
+        let file = self.locate(&self.as_text(file, at))?;
+        let text = Value::of_file(self.scope.sources, file);
+        self.afford(text.masked().len()).then_some(text)
+    }
+
+    fn contents(&mut self, file: &Val, at: Span) -> Val {
+        self.with_each_text(file.clone(), at, &mut |machine, file| {
+            machine.read_file(&file, at).map_or(Val::unknown(at), Val::Text)
+        })
+    }
+
+    pub fn load_properties(&mut self, map: Ref, file: &Val, at: Span) -> Val {
+        match self.read_file(file, at) {
+            Some(text) => {
+                properties::parse(&text).into_iter().for_each(|it| self.put(map, it.key, Val::Text(it.value)))
+            }
+            None => self.heap.change(map).is_open = true,
+        }
+        self.absorbed.insert(map);
+        Val::Map(map)
+    }
+
+    fn load_tree(&mut self, source: &Val, parse: fn(&Value) -> Option<Data>, at: Span) -> Val {
+        let text = if let Val::File(_) = source { self.contents(source, at) } else { source.clone() };
+        self.with_each_text(text, at, &mut |machine, text| match text
+            .text()
+            .filter(|_| !text.is_blank())
+            .and_then(parse)
+        {
+            Some(data) => machine.import_data(&data),
+            None if matches!(text, Val::Map(_)) => text,
+            None => Val::unknown(at),
+        })
+    }
+
+    pub fn file_function(&mut self, owner: &str, name: &str, arguments: &Arguments) -> Option<Val> {
+        let (at, plain) = (arguments.span, arguments.plain.as_slice());
+        Some(match (owner, name, plain) {
+            ("pathlib", "Path" | "PurePath" | "PosixPath", _)
+            | ("path", "join", _)
+            | ("Paths", "get", _)
+            | ("Path", "of", _)
+            | ("io", "File", _) => self.join_paths(plain, at),
+            ("path", "abspath" | "realpath" | "normpath" | "expanduser", [path]) => path.clone(),
+            ("path", "dirname", [path]) => self.path_method(&self.as_text(path, at), "parent", arguments)?,
+            ("path", "basename", [path]) => self.path_method(&self.as_text(path, at), "name", arguments)?,
+            ("path", "expandvars", [Val::Text(text)]) => Val::Text(self.expand_variables(text)),
+            ("" | "io" | "codecs", "open", [path, ..])
+            | ("Source", "fromFile" | "fromResource" | "fromInputStream", [path, ..])
+            | ("Files", "newInputStream" | "newBufferedReader", [path, ..])
+            | (
+                _,
+                "getResourceAsStream" | "getResource" | "FileInputStream" | "FileReader" | "ClassPathResource",
+                [path, ..],
+            )
+            | (_, "InputStreamReader" | "BufferedReader" | "BufferedInputStream", [path @ Val::File(_), ..]) => {
+                Val::File(self.as_text(path, at))
+            }
+            (
+                "Files" | "IOUtils" | "FileUtils" | "Resources",
+                "readString" | "readAllBytes" | "toString" | "readFileToString",
+                [file, ..],
+            ) => self.contents(file, at),
+            ("json", "load" | "loads", [source]) => self.load_tree(source, |text| json::parse(text).ok(), at),
+            ("yaml" | "Yaml", "safe_load" | "load" | "full_load", [source, ..]) => {
+                self.load_tree(source, |text| yaml::parse(text).0.into_iter().next(), at)
+            }
+            ("ParameterTool", "fromPropertiesFile", [file]) => {
+                let map = self.heap.add(Cell::default());
+                self.load_properties(map, file, at)
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn path_method(&mut self, path: &Value, name: &str, arguments: &Arguments) -> Option<Val> {
+        let (this, at) = (Val::Text(path.clone()), arguments.span);
+        let last = path.masked().rsplit('/').next().unwrap_or_default();
+        Some(match name {
+            "parent" | "getParent" => Val::Text(parent(path, at)),
+            "parents" => {
+                const MAX_PARENTS: usize = 16;
+                let parents = std::iter::successors(Some(parent(path, at)), |path| Some(parent(path, at)));
+                self.list(parents.take(MAX_PARENTS).map(Val::Text).collect())
+            }
+            "name" | "getFileName" => Val::Text(path.part(last)),
+            "stem" => Val::Text(path.part(last.rsplit_once('.').map_or(last, |(stem, _)| stem))),
+            "resolve" | "joinpath" => self.join_paths(&[&[this], arguments.plain.as_slice()].concat(), at),
+            "with_name" => self.join_paths(&[Val::Text(parent(path, at)), arguments.plain.first()?.clone()], at),
+            "as_uri" => self.join(&[Value::text("file://", at), path.clone()], at),
+            "open" => Val::File(path.clone()),
+            "read_text" | "write_text" => self.file_method(path, name, arguments)?,
+            "exists" | "is_file" => Val::decided(self.locate(path).map(|_| true), at),
+            _ => return None,
+        })
+    }
+
+    pub fn file_method(&mut self, path: &Value, name: &str, arguments: &Arguments) -> Option<Val> {
+        let (this, at) = (Val::File(path.clone()), arguments.span);
+        Some(match (name, arguments.plain.as_slice()) {
+            ("read" | "read_text" | "readAllBytes" | "mkString", _) => self.contents(&this, at),
+            ("readlines" | "lines" | "getLines", []) => {
+                let text = self.contents(&this, at);
+                self.scalar_method(&text, "lines", arguments)?
+            }
+            ("write" | "write_text", [Val::Text(text), ..]) => {
+                self.write_file(path, text);
+                Val::Null
+            }
+            ("getInputStream" | "openStream" | "getPath" | "toURI" | "close", []) => this,
+            _ => return None,
+        })
+    }
+
+    pub fn write_file(&mut self, path: &Value, text: &Value) {
+        if let Some(scope) = self.scope.nested().filter(|_| self.afford(text.masked().len())) {
+            // What is written may be a fragment, so failing to read it is no problem of the repository's.
+            self.absorb(eval::Evaluation { problems: Vec::new(), ..eval::named(path, text, scope) });
+        }
+    }
+}
+
+fn parent(path: &Value, at: Span) -> Value {
+    match path.masked().trim_end_matches('/').rsplit_once('/') {
+        Some((folder, _)) => path.part(folder),
+        None if path.known().is_some() => Value::text(".", at),
+        None => Value::unknown(at),
+    }
+}

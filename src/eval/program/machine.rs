@@ -1,0 +1,183 @@
+//! The state of one evaluation, and its budgets.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::heap::{Cell, Heap, Ref};
+use super::outside::BuiltMap;
+use super::val::{Class, Frame, Unit, Val};
+use crate::eval::{Evaluation, Event, EventKind, Scope};
+use crate::model::{Conditions, Value};
+use crate::source::{FileId, Span};
+use crate::syntax::program::ast::{Dialect, Name};
+
+/// Past this much work, or this many events, the rest of a program is not evaluated.
+const MAX_STEPS: usize = 2_000_000;
+const MAX_EVENTS: usize = 10_000;
+/// Expressions and calls that are nested deeper are unknown.
+const MAX_NESTING: usize = 200;
+/// Making this many bytes of text is one step.
+const BYTES_PER_STEP: usize = 8;
+
+pub struct Machine<'a> {
+    pub scope: Scope<'a>,
+    pub output: Evaluation,
+    pub heap: Heap,
+    pub frame: Rc<Frame>,
+    pub entry: Rc<Frame>,
+    pub conditions: Conditions,
+    pub is_speculative: bool,
+    /// The environment variables that the program sets for itself.
+    pub variables: Ref,
+    /// Java's system properties.
+    pub properties: Ref,
+    /// Where `yield` puts its values.
+    pub yielded: Ref,
+    /// How many loops of unknown length are running.
+    pub open_loops: usize,
+    /// Whether the condition being evaluated asks about an input that may be unset.
+    pub tests_input: bool,
+    /// The conditions that did.
+    pub input_tests: HashSet<Span>,
+    /// What a function returned from a branch that its other branches outlive: the condition, the arm, of how many.
+    pub early_returns: Vec<(Span, usize, usize, Val)>,
+    /// Functions by the span of their name.
+    pub running: Vec<Span>,
+    pub called: HashSet<Span>,
+    /// The entry file's functions and classes.
+    pub defined: Vec<Val>,
+    /// The latest instance of each class, by the span of its name.
+    pub instances: HashMap<Span, Val>,
+    pub modules: HashMap<FileId, Rc<Frame>>,
+    /// What a name means in a Java or Scala file that does not define it.
+    pub foreign_names: HashMap<(FileId, Name), Option<Val>>,
+    /// The id of each outside name, by its receiver's id.
+    pub link_ids: HashMap<(Option<usize>, String), usize>,
+    pub last_id: usize,
+    pub built_maps: Vec<BuiltMap>,
+    /// Maps that were copied into others, and so are only parts.
+    pub absorbed: HashSet<Ref>,
+    steps: usize,
+    nesting: usize,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(scope: Scope<'a>, unit: Unit) -> Self {
+        let mut heap = Heap::default();
+        let [names, variables, yielded] = [(); 3].map(|()| heap.add(Cell::default()));
+        let properties = heap.add(Cell { is_open: true, ..Cell::default() });
+        let frame = Rc::new(Frame { names, parent: None, owner: None, unit: unit.into() });
+        Self {
+            scope,
+            output: Evaluation::default(),
+            heap,
+            entry: frame.clone(),
+            frame,
+            conditions: Conditions::default(),
+            is_speculative: false,
+            variables,
+            properties,
+            yielded,
+            open_loops: 0,
+            tests_input: false,
+            input_tests: HashSet::new(),
+            early_returns: Vec::new(),
+            running: Vec::new(),
+            called: HashSet::new(),
+            defined: Vec::new(),
+            instances: HashMap::new(),
+            modules: HashMap::new(),
+            foreign_names: HashMap::new(),
+            link_ids: HashMap::new(),
+            last_id: 0,
+            built_maps: Vec::new(),
+            absorbed: HashSet::new(),
+            steps: 0,
+            nesting: 0,
+        }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.frame.unit.dialect
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.steps >= MAX_STEPS || self.output.events.len() >= MAX_EVENTS
+    }
+
+    /// Counts work; false once there is no budget left.
+    pub fn spend(&mut self, steps: usize) -> bool {
+        self.steps = self.steps.saturating_add(steps);
+        !self.is_exhausted()
+    }
+
+    /// Allows the little work that is left after the program has run.
+    pub fn renew_steps(&mut self) {
+        self.steps = 0;
+    }
+
+    /// Goes one level down, if the budgets allow it.
+    pub fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if !self.spend(1) || self.nesting >= MAX_NESTING {
+            return None;
+        }
+        self.nesting += 1;
+        let result = run(self);
+        self.nesting -= 1;
+        Some(result)
+    }
+
+    pub fn in_frame<T>(&mut self, frame: Rc<Frame>, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.frame, frame);
+        let result = run(self);
+        self.frame = outer;
+        result
+    }
+
+    /// Runs what happens once, whichever branch is first to need it: loading a module or a class.
+    pub fn unconditionally<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        use std::mem::take;
+        let outer = (take(&mut self.heap.journals), take(&mut self.conditions), take(&mut self.open_loops));
+        let result = run(self);
+        (self.heap.journals, self.conditions, self.open_loops) = outer;
+        result
+    }
+
+    pub fn class_frame(class: &Class, names: Ref, owner: Val) -> Rc<Frame> {
+        let unit = class.frame.unit.clone();
+        let owner = (unit.dialect != Dialect::Python).then_some(owner);
+        Rc::new(Frame { names, parent: Some(class.frame.clone()), owner, unit })
+    }
+
+    pub fn emit(&mut self, kind: EventKind) {
+        self.absorb(Evaluation { events: vec![kind.into()], ..Evaluation::default() });
+    }
+
+    /// Takes in the evaluation of embedded text, as happening here.
+    pub fn absorb(&mut self, inner: Evaluation) {
+        for event in inner.events {
+            let conditions = self.conditions.and_all(&event.conditions);
+            self.output.events.push(Event { conditions, is_speculative: self.is_speculative, ..event });
+        }
+        self.output.problems.extend(inner.problems);
+        self.output.included.extend(inner.included);
+    }
+
+    pub fn list(&mut self, items: Vec<Val>) -> Val {
+        self.spend(items.len());
+        Val::List(self.heap.add(Cell { items, ..Cell::default() }))
+    }
+
+    pub fn join(&mut self, pieces: &[Value], at: Span) -> Val {
+        if !pieces.is_empty() && pieces.iter().all(|piece| *piece == Value::unknown(piece.span())) {
+            return Val::unknown(at);
+        }
+        let bytes: usize = pieces.iter().map(|piece| piece.masked().len()).sum();
+        if self.afford(bytes) { Val::Text(Value::concat(pieces, at)) } else { Val::unknown(at) }
+    }
+
+    /// Whether there is budget to make or scan so much text.
+    pub fn afford(&mut self, bytes: usize) -> bool {
+        self.spend(bytes / BYTES_PER_STEP)
+    }
+}

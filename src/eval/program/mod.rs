@@ -1,0 +1,60 @@
+//! One bounded interpreter for Python, notebooks, Java and Scala. It runs no code of the user's: it follows values.
+//!
+//! Code in the repository is evaluated, strings and collections are computed, and every other call is an event.
+
+mod branches;
+mod calls;
+mod classes;
+mod collections;
+mod constants;
+mod entry;
+mod expressions;
+mod files;
+mod formats;
+mod heap;
+mod imports;
+mod inputs;
+mod library;
+mod machine;
+mod magics;
+mod operators;
+mod outside;
+mod packages;
+mod settings;
+mod strings;
+#[cfg(test)]
+mod tests;
+mod val;
+
+use std::sync::Arc;
+
+use super::{Evaluation, Scope};
+use crate::model::{Problem, Value};
+use crate::syntax::{Language, program};
+
+pub fn evaluate(language: Language, text: &Value, scope: Scope<'_>) -> Evaluation {
+    let (sources, file) = (scope.sources, text.span().file);
+    let is_whole_file = std::ptr::eq(text.masked(), sources.text(file))
+        && Language::of(sources.place(file).name(), text.masked()) == language;
+    let program = if is_whole_file {
+        program::of_file(sources, file, language)
+    } else {
+        Arc::new(program::parse(language, text))
+    };
+    let unit = val::Unit { file, dialect: program.dialect, package: program.package.clone() };
+    let mut machine = machine::Machine::new(scope, unit);
+    if is_whole_file {
+        machine.modules.insert(file, machine.entry.clone());
+    }
+    machine.run(&program, text.slice(0..0).span());
+    if machine.is_exhausted() {
+        let cause = "the program takes too many steps, so only its start was evaluated";
+        machine.output.problems.push(Problem::new(text.slice(0..1).span(), cause));
+    }
+    machine.emit_built_maps();
+    let mut output = machine.output;
+    output.problems.extend(program.problem.clone());
+    output.included.sort();
+    output.included.dedup();
+    output
+}

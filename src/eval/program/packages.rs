@@ -1,0 +1,119 @@
+//! Finds Java and Scala classes by package and imports.
+
+use std::rc::Rc;
+
+use super::machine::Machine;
+use super::val::{Class, Frame, Val};
+use crate::source::{FileId, Span};
+use crate::syntax::program::ast::{Dialect, Form, Name};
+
+/// Only this many files of one folder are searched for a definition.
+const MAX_NEIGHBOURS: usize = 200;
+/// An interface with more implementations than this is unknown.
+const MAX_IMPLEMENTATIONS: usize = 4;
+
+impl Machine<'_> {
+    /// A name that its file does not define or import by name: it may be in the package, or under a wildcard.
+    pub fn foreign_name(&mut self, top: &Frame, name: &Name, at: Span) -> Option<Val> {
+        if top.unit.dialect == Dialect::Python {
+            return None;
+        }
+        let key = (top.unit.file, name.clone());
+        if let Some(known) = self.foreign_names.get(&key) {
+            return known.clone();
+        }
+        self.foreign_names.insert(key.clone(), None);
+        let found = self.definition(&top.unit.package, name).or_else(|| {
+            self.heap[top.names].items.clone().iter().find_map(|wildcard| {
+                let Val::Import(import) = wildcard else { return None };
+                match self.resolve(&import.path, at) {
+                    Some(owner)
+                        if self.has_method(&owner, name) || matches!(owner, Val::Class(_) | Val::Instance(..)) =>
+                    {
+                        self.own_member(&owner, name, at)
+                    }
+                    _ => self.definition(&import.path, name).or_else(|| {
+                        super::constants::iceberg_constant(import.path.last()?, name).map(|text| Val::literal(text, at))
+                    }),
+                }
+            })
+        });
+        self.foreign_names.insert(key, found.clone());
+        found
+    }
+
+    pub fn follow_import(&mut self, path: &[Name], at: Span) -> Val {
+        let key = (self.frame.unit.file, path.join(".").into());
+        let found = self.foreign_names.get(&key).cloned().unwrap_or_else(|| {
+            self.foreign_names.insert(key.clone(), None);
+            let found = self.resolve(path, at);
+            self.foreign_names.insert(key, found.clone());
+            found
+        });
+        found.unwrap_or_else(|| self.outside_path(path, at))
+    }
+
+    /// What a qualified name means, if its class is in the repository.
+    fn resolve(&mut self, path: &[Name], at: Span) -> Option<Val> {
+        let class = path.iter().position(|name| name.starts_with(char::is_uppercase))?;
+        let (package, name) = (&path[..class], &path[class]);
+        let first = if package.is_empty() {
+            self.nested(|machine| machine.lookup(name, false, at))??
+        } else {
+            self.definition(package, name)?
+        };
+        path[class + 1..].iter().try_fold(first, |owner, name| self.own_member(&owner, name, at))
+    }
+
+    fn definition(&mut self, package: &[Name], name: &Name) -> Option<Val> {
+        if !name.starts_with(char::is_uppercase) {
+            return None;
+        }
+        let (sources, unit) = (self.scope.sources, self.frame.unit.clone());
+        let mut files =
+            ["java", "scala"].map(|ending| sources.programs_named(&format!("{name}.{ending}"), unit.file)).concat();
+        // A Scala file may define any names.
+        if files.is_empty() && unit.dialect == Dialect::Scala && package.first() == unit.package.first() {
+            let phrases = ["object", "class", "trait"].map(|keyword| format!("{keyword} {name}"));
+            files = self.neighbours(unit.file, unit.package.len(), &phrases);
+        }
+        let declaration = format!("package {}", package.join("."));
+        files.into_iter().find_map(|file| {
+            let is_member = |text: &str| text.contains(&declaration) != package.is_empty();
+            let module = self.load(Some(file).filter(|&file| sources.peek(file, is_member))?)?;
+            let value = self.heap[module.names].names.get(name).filter(|_| module.unit.package == package)?;
+            matches!(value, Val::Class(_)).then(|| value.clone())
+        })
+    }
+
+    /// The files in the same language that hold one of `phrases`, below the folder that is `levels` above `file`'s.
+    pub fn neighbours(&mut self, file: FileId, levels: usize, phrases: &[String]) -> Vec<FileId> {
+        let sources = self.scope.sources;
+        let place = sources.place(file);
+        let ending = place.name().rsplit('.').next().unwrap_or_default();
+        let folder = place.ancestors().nth(levels + 1).unwrap_or_else(|| place.folder());
+        let files =
+            sources.below(&folder).take(MAX_NEIGHBOURS).filter(|&file| sources.place(file).path.ends_with(ending));
+        self.spend(MAX_NEIGHBOURS);
+        files.filter(|&file| phrases.iter().any(|phrase| sources.text(file).contains(phrase))).collect()
+    }
+
+    /// The classes that implement an interface, if they are few.
+    pub fn implementations(&mut self, interface: &Rc<Class>) -> Vec<Rc<Class>> {
+        let (name, unit) = (&interface.definition.name, &interface.frame.unit);
+        let phrases = ["implements", "extends", "with"].map(|keyword| format!("{keyword} {name}"));
+        let mut classes = Vec::new();
+        for file in self.neighbours(unit.file, unit.package.len(), &phrases).into_iter().take(MAX_IMPLEMENTATIONS + 1) {
+            let Some(module) = self.load(file) else { continue };
+            for value in self.heap[module.names].names.values() {
+                if let Val::Class(class) = value
+                    && class.definition.form == Form::Concrete
+                    && class.definition.bases.iter().any(|base| base.last_name() == Some(name))
+                {
+                    classes.push(class.clone());
+                }
+            }
+        }
+        if classes.len() > MAX_IMPLEMENTATIONS { Vec::new() } else { classes }
+    }
+}

@@ -1,0 +1,66 @@
+use crate::eval::testing::evaluate;
+use crate::eval::{self, Event, EventKind, Scope};
+use crate::model::{Call, Conditions, Data, Settings, Value};
+use crate::source::{FileId, Sources};
+
+/// Alternatives are joined by `|`, and `~` marks a default.
+fn text(value: &Value) -> String {
+    let ways = value.alternatives(&Conditions::default());
+    let ways = ways.iter().map(|(_, text)| format!("{}{text}", if text.rests_on_fallback() { "~" } else { "" }));
+    ways.collect::<Vec<_>>().join("|")
+}
+
+fn entries(entries: &[(Value, Data)]) -> impl Iterator<Item = String> {
+    entries.iter().map(|(key, value)| format!("{key}={}", shown(value)))
+}
+
+fn shown(data: &Data) -> String {
+    match data {
+        Data::Null => "null".into(),
+        Data::Text(value) => text(value),
+        Data::List(items) => format!("[{}]", items.iter().map(shown).collect::<Vec<_>>().join(" ")),
+        Data::Map(all) => format!("{{{}}}", entries(all).collect::<Vec<_>>().join(" ")),
+        Data::Object(call) => format!("<{}>", call.name),
+    }
+}
+
+fn call_line(call: &Call) -> String {
+    let arguments: Vec<_> = call.arguments.iter().map(shown).chain(entries(&call.keywords)).collect();
+    let receiver = call.receiver.as_ref().map(|receiver| format!("{}.", receiver.name)).unwrap_or_default();
+    format!("{receiver}{}({})", call.name, arguments.join(", "))
+}
+
+/// `?` marks a speculative event, and `if` a conditional one.
+fn line(event: &Event) -> String {
+    let body = match &event.kind {
+        EventKind::Call(call) => call_line(call),
+        EventKind::Settings(document) => shown(&document.data),
+        EventKind::Command(command) => format!("$ {}", command.words.iter().map(text).collect::<Vec<_>>().join(" ")),
+        EventKind::Sql { script, magic } => {
+            let reads = script.statements.iter().flat_map(|statement| &statement.reads);
+            let names: Vec<_> = reads.flat_map(|table| &table.name.parts).map(text).collect();
+            format!("%{} {}", magic.as_deref().unwrap_or_default(), names.join("."))
+        }
+    };
+    let environment = event.environment.map(|name| format!("[{name}] ")).unwrap_or_default();
+    let marks = [(event.is_speculative, "? "), (!event.conditions.is_empty(), "if ")];
+    marks.iter().filter(|(is_set, _)| *is_set).map(|(_, mark)| *mark).collect::<String>() + &environment + &body
+}
+
+#[track_caller]
+fn check(files: &[(&str, &str)], expected: &[&str]) {
+    let evaluation = evaluate(files);
+    assert_eq!(evaluation.events.iter().map(line).collect::<Vec<_>>(), expected);
+    assert_eq!(evaluation.problems, []);
+}
+
+fn calls(events: &[Event]) -> Vec<&Call> {
+    events
+        .iter()
+        .filter_map(|event| if let EventKind::Call(call) = &event.kind { Some(&**call) } else { None })
+        .collect()
+}
+
+mod jvm;
+mod notebooks;
+mod python;

@@ -1,0 +1,148 @@
+//! Shorthands that put trees together, for all three languages.
+
+use std::sync::Arc;
+
+use super::ast::*;
+use crate::source::Span;
+
+/// Each early return that takes in the rest of its block makes the tree deeper.
+const MAX_GRAFTS: usize = 8;
+
+impl Expr {
+    pub(super) fn member(self, name: &str, span: Span) -> Self {
+        Kind::Member(self.into(), name.into()).at(span)
+    }
+
+    pub(super) fn call(self, arguments: impl IntoIterator<Item = Self>) -> Self {
+        self.call_with(arguments.into_iter().map(Argument::Plain).collect())
+    }
+
+    pub(super) fn call_with(self, arguments: Vec<Argument>) -> Self {
+        let span = self.span;
+        Kind::Call(self.into(), arguments).at(span)
+    }
+
+    pub(super) fn operate(self, operator: Operator, right: Self) -> Self {
+        let span = self.span.to(right.span);
+        Kind::Operations(self.into(), vec![(operator, right)]).at(span)
+    }
+
+    pub(super) fn declare(self, value: Self) -> Self {
+        let span = self.span;
+        Kind::Declare(self.into(), value.into()).at(span)
+    }
+
+    pub(super) fn choose(self, then: Self, otherwise: Self) -> Self {
+        let span = self.span;
+        Kind::If([self, then, otherwise].into()).at(span)
+    }
+
+    /// The arms that can run to their end, and whether another arm returns something that may matter.
+    fn open_ends<'a>(&'a mut self, open: &mut Vec<&'a mut Self>) -> bool {
+        let last = match &self.kind {
+            Kind::Block(statements) => statements.last().map(|last| &last.kind),
+            other => Some(other),
+        };
+        match last {
+            Some(Kind::Return(value)) => return !matches!(value.kind, Kind::Null | Kind::Bool(_) | Kind::Number(_)),
+            Some(Kind::Raise) => return false,
+            Some(Kind::If(_)) => {}
+            _ => {
+                open.push(self);
+                return false;
+            }
+        }
+        match &mut self.kind {
+            Kind::Block(statements) => statements.last_mut().is_some_and(|last| last.open_ends(open)),
+            Kind::If(parts) => parts.iter_mut().skip(1).fold(false, |returns, arm| arm.open_ends(open) | returns),
+            _ => false,
+        }
+    }
+}
+
+pub(super) fn list(items: impl IntoIterator<Item = Expr>) -> Kind {
+    Kind::List(items.into_iter().map(Argument::Plain).collect())
+}
+
+/// What follows `if c: return x` becomes its `else`, so that the two are evaluated as alternatives.
+pub(super) fn block(mut statements: Vec<Expr>) -> Kind {
+    let mut grafts = 0;
+    for index in (1..statements.len()).rev() {
+        let (before, rest) = statements.split_at_mut(index);
+        let mut open = Vec::new();
+        if grafts < MAX_GRAFTS
+            && before.last_mut().is_some_and(|statement| statement.open_ends(&mut open))
+            && let [end] = open.as_mut_slice()
+        {
+            let span = end.span;
+            let moved = std::iter::once(&mut **end).chain(rest);
+            let moved = moved.map(|statement| std::mem::replace(statement, Kind::Null.at(span))).collect();
+            **end = Kind::Block(moved).at(span);
+            statements.truncate(index);
+            grafts += 1;
+        }
+    }
+    Kind::Block(statements)
+}
+
+/// The name that holds the subject of a `match` or `switch` while its cases are tested.
+pub(super) fn subject(span: Span) -> Expr {
+    Kind::Name("<subject>".into()).at(span)
+}
+
+/// Tests each case in order. One with no condition always applies.
+pub(super) fn cases(cases: Vec<(Option<Expr>, Expr)>, otherwise: Expr) -> Expr {
+    const MAX_CASES: usize = 32;
+    let otherwise = if cases.len() > MAX_CASES { Kind::Unknown.at(otherwise.span) } else { otherwise };
+    cases.into_iter().take(MAX_CASES).rfold(otherwise, |otherwise, (condition, then)| match condition {
+        Some(condition) => condition.choose(then, otherwise),
+        None => then,
+    })
+}
+
+/// Whether the subject is one of `options`.
+pub(super) fn subject_in(options: Vec<Expr>, span: Span) -> Expr {
+    subject(span).operate(Operator::In, list(options).at(span))
+}
+
+/// A loop whose turns cannot be counted runs once.
+pub(super) fn once(body: Expr) -> Kind {
+    let span = body.span;
+    Kind::For([Kind::Unknown.at(span), Kind::Unknown.at(span), body].into())
+}
+
+pub(super) fn lambda(parameters: Vec<Variable>, body: Expr, span: Span) -> Kind {
+    let (name, annotations) = (Name::default(), Vec::new());
+    Kind::Function(Arc::new(Function { name, span, parameters, body, annotations, trigger: Trigger::Call }))
+}
+
+pub(super) fn define_function(function: Function) -> Expr {
+    let span = function.span;
+    Kind::Name(function.name.clone()).at(span).declare(Kind::Function(function.into()).at(span))
+}
+
+pub(super) fn define_class(class: Class) -> Expr {
+    let span = class.span;
+    Kind::Name(class.name.clone()).at(span).declare(Kind::Class(class.into()).at(span))
+}
+
+pub(super) fn operator(symbol: &str) -> Operator {
+    match symbol {
+        "+" | "++" | ":+" | ":::" => Operator::Add,
+        "-" => Operator::Subtract,
+        "/" => Operator::Divide,
+        "%" => Operator::Modulo,
+        "|" => Operator::Union,
+        "==" | "is" => Operator::Equal,
+        "!=" | "is not" => Operator::NotEqual,
+        "<" => Operator::Less,
+        "<=" => Operator::LessOrEqual,
+        ">" => Operator::Greater,
+        ">=" => Operator::GreaterOrEqual,
+        "in" => Operator::In,
+        "not in" => Operator::NotIn,
+        "and" | "&&" => Operator::And,
+        "or" | "||" => Operator::Or,
+        _ => Operator::Other,
+    }
+}
