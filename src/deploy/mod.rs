@@ -6,6 +6,7 @@ mod cluster;
 mod compose;
 mod files;
 mod images;
+mod kubernetes;
 mod layout;
 mod membership;
 mod network;
@@ -16,7 +17,7 @@ mod tests;
 mod variables;
 mod words;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::config::Config;
 use crate::eval::Document;
@@ -62,7 +63,11 @@ pub struct Placement {
 impl Deployment {
     pub fn discover(sources: &Sources, config: &Config) -> Self {
         let mut problems = Vec::new();
-        let plans = compose::discover(sources, &config.vars, &mut problems);
+        let mut files: Vec<_> = sources.ids().filter(|file| is_checked_yaml(sources, *file)).collect();
+        let mut plans = compose::discover(sources, &config.vars, &files, &mut problems);
+        let taken: HashSet<_> = plans.iter().flat_map(|plan| &plan.files).collect();
+        files.retain(|file| !taken.contains(file));
+        plans.extend(kubernetes::discover(sources, config, &files, &mut problems));
         problems.retain(|problem| sources.file(problem.span.file).mentions != Mentions::Nothing);
         problems.sort();
         problems.dedup();

@@ -1,6 +1,7 @@
 //! Small repositories, read through the whole layer.
 
 mod compose;
+mod kubernetes;
 
 use super::Deployment;
 use crate::config::Config;

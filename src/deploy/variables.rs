@@ -14,9 +14,7 @@ pub fn expand(text: &Value, look_up: impl Fn(&str) -> Option<Value>) -> Value {
     let value_of = |name: &str, default: Option<Value>, at: Span| match look_up(name) {
         // A value that is written nowhere, as `PWD` is, takes the place of its reference.
         Some(value) if value.span() == Span::default() => Value::text(value.masked(), at),
-        // Variables that double each other would otherwise grow without end.
-        Some(value) if value.masked().len() > MAX_VALUE_BYTES => Value::unknown(at),
-        Some(value) => value.through(at),
+        Some(value) => substituted(&value, at),
         None => default.unwrap_or_else(|| Value::variable(name, at)),
     };
     let (mut pieces, mut done) = (Vec::new(), 0);
@@ -29,6 +27,11 @@ pub fn expand(text: &Value, look_up: impl Fn(&str) -> Option<Value>) -> Value {
     }
     pieces.push(placeholders::expand_dollars(&text.slice(done..usize::MAX), value_of));
     Value::concat(&pieces, text.span())
+}
+
+/// `value` in place of the reference at `at`. Variables that double each other would grow without end, hence the limit.
+pub fn substituted(value: &Value, at: Span) -> Value {
+    if value.masked().len() > MAX_VALUE_BYTES { Value::unknown(at) } else { value.through(at) }
 }
 
 /// The assignments of an env file. Its references see `outer` first, and then its own earlier lines.

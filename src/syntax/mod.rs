@@ -3,6 +3,7 @@
 pub mod dockerfile;
 pub mod env_file;
 pub mod escapes;
+pub mod go_template;
 pub mod hcl;
 pub mod json;
 mod language;

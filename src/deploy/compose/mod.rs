@@ -18,9 +18,8 @@ use crate::source::{FileId, Mentions, Place, Sources};
 /// In the order that Compose looks for them.
 const DEFAULT_NAMES: &[&str] = &["compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml"];
 
-pub fn discover(sources: &Sources, shell: &Settings, problems: &mut Vec<Problem>) -> Vec<Plan> {
-    let candidates: Vec<_> = sources.ids().filter(|file| super::is_checked_yaml(sources, *file)).collect();
-    let mut files: Vec<File> = candidates.into_par_iter().filter_map(|id| File::load(sources, id, shell)).collect();
+pub fn discover(sources: &Sources, shell: &Settings, yaml: &[FileId], problems: &mut Vec<Problem>) -> Vec<Plan> {
+    let mut files: Vec<File> = yaml.par_iter().filter_map(|id| File::load(sources, *id, shell)).collect();
     problems.extend(files.iter().flat_map(|file| file.project.problems.iter().cloned()));
     // A file that another includes is part of that one, unless the two include each other.
     let included: HashSet<_> =

@@ -1,0 +1,120 @@
+//! Finds manifests, kustomizations and charts, and makes stacks of them.
+
+mod chart;
+mod gitops;
+mod helm;
+mod kustomize;
+mod patch;
+mod pod;
+mod resource;
+mod stacks;
+mod template;
+mod units;
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use self::gitops::Destinations;
+use self::helm::Helm;
+use self::resource::{Bundle, Reader};
+use super::plan::Plan;
+use crate::config::Config;
+use crate::model::Problem;
+use crate::source::{FileId, Mentions, Place, Sources};
+
+/// Paths of manifests that matter to a lakehouse although their text may have none of its keywords.
+const SUPPORTING_NAMES: &[&str] = &[
+    "argocd",
+    "catalog",
+    "gravitino",
+    "hms",
+    "ingress",
+    "lakekeeper",
+    "minio",
+    "nessie",
+    "polaris",
+    "postgres",
+    "unity",
+];
+
+/// `files` are the YAML files that are not Compose's.
+pub fn discover(sources: &Sources, config: &Config, files: &[FileId], problems: &mut Vec<Problem>) -> Vec<Plan> {
+    let mentions = |file: FileId| sources.file(file).mentions != Mentions::Nothing;
+    let is_wanted =
+        |file: FileId| mentions(file) || SUPPORTING_NAMES.iter().any(|name| sources.place(file).path.contains(name));
+    let named = |test: fn(&Place) -> bool| files.iter().copied().filter(move |file| test(sources.place(*file)));
+
+    let charts: Vec<_> = named(|place| place.name() == chart::CHART_FILE).collect();
+    let chart_folders: HashSet<_> = charts.iter().map(|file| sources.place(*file).folder()).collect();
+    let is_template = |file: FileId| {
+        sources
+            .place(file)
+            .ancestors()
+            .any(|folder| folder.name() == "templates" && chart_folders.contains(&folder.folder()))
+    };
+    let mut built = kustomize::bundles(sources, &named(kustomize::is_kustomization).collect::<Vec<_>>(), is_wanted);
+    let taken: HashSet<_> = built.iter().flat_map(|(bundle, _)| &bundle.files).collect();
+    let loose: Vec<_> = files.iter().copied().filter(|file| !taken.contains(file) && !is_template(*file)).collect();
+    built.extend(plain_manifests(sources, &loose, is_wanted));
+    let (mut bundles, found): (Vec<_>, Vec<_>) = built.into_iter().unzip();
+    problems.extend(found.into_iter().flatten());
+
+    let taken: HashSet<_> = bundles.iter().flat_map(|bundle| &bundle.files).copied().collect();
+    let others: Vec<_> = loose.into_iter().filter(|file| !taken.contains(file)).collect();
+    let is_installed = |file: &FileId| {
+        let folder = sources.place(*file).folder();
+        !chart::is_subchart(sources, &folder) && sources.below(&folder).any(is_wanted)
+    };
+    let charts: Vec<_> = charts.into_iter().filter(is_installed).collect();
+    bundles.extend(Helm { sources, problems }.bundles(&charts, &others));
+
+    let bundles = with_applications(sources, bundles, problems);
+    if !bundles.iter().flat_map(|bundle| &bundle.files).any(|file| mentions(*file)) {
+        return Vec::new();
+    }
+    stacks::plans(sources, config, &bundles)
+}
+
+/// A bundle for each manifest that is wanted or is in the folder of one.
+fn plain_manifests(
+    sources: &Sources,
+    files: &[FileId],
+    is_wanted: impl Fn(FileId) -> bool + Sync,
+) -> Vec<(Bundle, Vec<Problem>)> {
+    let has_key = |text: &str, key: &str| text.match_indices(key).any(|(at, _)| at == 0 || text[..at].ends_with('\n'));
+    let is_manifest = |file: FileId| sources.peek(file, |text| has_key(text, "apiVersion:") && has_key(text, "kind:"));
+    let seeds = files.par_iter().filter(|file| is_wanted(**file) && is_manifest(**file));
+    let folders: HashSet<_> = seeds.map(|file| sources.place(*file).folder()).collect();
+    let manifests =
+        files.par_iter().filter(|file| folders.contains(&sources.place(**file).folder()) && is_manifest(**file));
+    let read = |file: &FileId| {
+        let mut reader = Reader::new(sources);
+        let resources = reader.resources(*file);
+        // With no resource that parses, the file is left to be read as any other is.
+        (!resources.is_empty()).then(|| (Bundle { resources, ..Bundle::of_file(sources, *file) }, reader.problems))
+    };
+    manifests.filter_map(read).collect()
+}
+
+/// What Argo CD or Flux installs takes the place of the same chart or values on their own.
+fn with_applications(sources: &Sources, mut bundles: Vec<Bundle>, problems: &mut Vec<Problem>) -> Vec<Bundle> {
+    let (mut destinations, mut installed, mut taken) = (Destinations::new(), Vec::new(), HashSet::<FileId>::new());
+    for bundle in &mut bundles {
+        let own = bundle.files.len();
+        let found = gitops::expand(sources, bundle, &mut destinations, problems);
+        let used = found.iter().flat_map(|inner| inner.files.iter().skip(1)).chain(bundle.files.iter().skip(own));
+        taken.extend(used.filter(|file| bundle.files.first() != Some(file)));
+        installed.extend(found);
+    }
+    bundles.retain(|bundle| bundle.files.first().is_none_or(|file| !taken.contains(file)));
+    for bundle in &mut bundles {
+        let Some(namespace) = bundle.home.ancestors().find_map(|folder| destinations.get(&folder)) else { continue };
+        bundle
+            .resources
+            .iter_mut()
+            .for_each(|resource| resource.namespace = resource.namespace.take().or(namespace.clone()));
+    }
+    bundles.extend(installed);
+    bundles
+}

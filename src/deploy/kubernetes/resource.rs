@@ -1,0 +1,152 @@
+//! Kubernetes resources, and the groups that they are applied in.
+
+use crate::model::{Data, Environment, Problem, Value};
+use crate::source::{FileId, Mentions, Place, Sources};
+use crate::syntax::{placeholders, yaml};
+
+/// The kind of the resource that stands for a chart from elsewhere, whose data is the chart's values.
+pub const VALUES: &str = "values";
+
+/// Files of tools that borrow the look of a manifest.
+const FOREIGN_GROUPS: &[&str] =
+    &["backstage.io", "skaffold", "kind.x-k8s.io", "eksctl.io", "k3d.io", "kustomize.config"];
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub kind: Value,
+    pub name: Value,
+    pub namespace: Option<String>,
+    pub data: Data,
+    /// What Kustomize puts before and after its name, and the names that it refers to.
+    pub affixes: (String, String),
+    /// For values, the chart that they are for.
+    pub chart: Option<Value>,
+}
+
+impl Resource {
+    pub fn new(kind: Value, name: Value, data: Data) -> Self {
+        Self { kind, name, namespace: None, data, affixes: Default::default(), chart: None }
+    }
+
+    pub fn values(release: Value, chart: Option<Value>, namespace: Option<String>, data: Data) -> Self {
+        Self { chart, namespace, ..Self::new(Value::text(VALUES, release.span()), release, data) }
+    }
+
+    /// The resource in a document, or those of a `List`.
+    pub fn all_in(document: Data) -> Vec<Self> {
+        match document.get("items").filter(|_| text(&document, &["kind"]).is_some_and(|kind| kind.ends_with("List"))) {
+            Some(items) => items.items().iter().cloned().filter_map(Self::of).collect(),
+            None => Self::of(document).into_iter().collect(),
+        }
+    }
+
+    fn of(data: Data) -> Option<Self> {
+        let kind = data.get("kind")?.text()?.clone();
+        let version = data.get("apiVersion")?.text()?;
+        let is_foreign = |version: &str| {
+            version != "v1" && !version.contains('/') || FOREIGN_GROUPS.iter().any(|group| version.starts_with(group))
+        };
+        if version.known().is_some_and(is_foreign) {
+            return None;
+        }
+        let name = ["name", "generateName"].iter().find_map(|key| data.at(&["metadata", key])?.text());
+        let (name, namespace) = (name.unwrap_or(&kind).clone(), owned(&data, &["metadata", "namespace"]));
+        Some(Self { namespace, ..Self::new(kind, name, data) })
+    }
+
+    pub fn is(&self, kind: &str) -> bool {
+        self.kind.masked() == kind
+    }
+
+    pub fn deployed_name(&self, name: &str) -> String {
+        format!("{}{name}{}", self.affixes.0, self.affixes.1)
+    }
+
+    pub fn mentions(&self) -> Mentions {
+        let mut strongest = Mentions::Nothing;
+        self.data.walk(&mut |node| {
+            let texts = node.text().into_iter().chain(node.entries().iter().map(|(key, _)| key));
+            strongest = texts.map(|text| Mentions::of(text.masked().as_bytes())).fold(strongest, Mentions::max);
+        });
+        strongest
+    }
+}
+
+/// Resources that are applied together: a file, a kustomization, a chart with one set of values.
+#[derive(Clone, Debug)]
+pub struct Bundle {
+    pub home: Place,
+    pub environment: Option<Environment>,
+    /// A kustomization that builds on others.
+    pub is_overlay: bool,
+    pub resources: Vec<Resource>,
+    /// The files that it is made of, the one that sets it apart first.
+    pub files: Vec<FileId>,
+}
+
+impl Bundle {
+    pub fn of_file(sources: &Sources, file: FileId) -> Self {
+        let place = sources.place(file);
+        let environment = Environment::named_in(&place.path);
+        Self { home: place.folder(), environment, is_overlay: false, resources: Vec::new(), files: vec![file] }
+    }
+}
+
+/// Reads the files of one bundle, and keeps track of them.
+pub struct Reader<'a> {
+    pub sources: &'a Sources,
+    pub files: Vec<FileId>,
+    pub problems: Vec<Problem>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(sources: &'a Sources) -> Self {
+        Self { sources, files: Vec::new(), problems: Vec::new() }
+    }
+
+    pub fn text(&mut self, file: FileId) -> Value {
+        self.files.push(file);
+        Value::of_file(self.sources, file)
+    }
+
+    pub fn parse(&mut self, text: &Value) -> Vec<Data> {
+        let (documents, problem) = yaml::parse(text);
+        self.problems.extend(problem);
+        documents
+    }
+
+    pub fn resources(&mut self, file: FileId) -> Vec<Resource> {
+        let text = placeholders::mask_braces(&self.text(file));
+        self.parse(&text).into_iter().flat_map(Resource::all_in).collect()
+    }
+
+    /// A file that holds one map.
+    pub fn map(&mut self, file: FileId) -> Data {
+        let text = self.text(file);
+        self.parse(&text).into_iter().find(|data| matches!(data, Data::Map(_))).unwrap_or(Data::Map(Vec::new()))
+    }
+
+    pub fn find(&self, folder: &Place, path: &str) -> Option<FileId> {
+        self.sources.find(&folder.join(path)?)
+    }
+}
+
+pub fn text<'a>(data: &'a Data, path: &[&str]) -> Option<&'a str> {
+    data.at(path)?.known().filter(|text| !text.is_empty())
+}
+
+pub fn owned(data: &Data, path: &[&str]) -> Option<String> {
+    text(data, path).map(str::to_owned)
+}
+
+pub fn value<'a>(data: &'a Data, path: &[&str]) -> Option<&'a Value> {
+    data.at(path)?.text()
+}
+
+pub fn items<'a>(data: &'a Data, path: &[&str]) -> &'a [Data] {
+    data.at(path).map_or(&[], Data::items)
+}
+
+pub fn entries<'a>(data: &'a Data, path: &[&str]) -> &'a [(Value, Data)] {
+    data.at(path).map_or(&[], Data::entries)
+}

@@ -1,0 +1,139 @@
+//! Which bundles deploy together.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::resource::{Bundle, VALUES};
+use super::units;
+use crate::config::Config;
+use crate::deploy::layout;
+use crate::deploy::plan::Plan;
+use crate::model::{Environment, StackKind};
+use crate::source::{FileId, Place, Sources};
+
+pub fn plans(sources: &Sources, config: &Config, bundles: &[Bundle]) -> Vec<Plan> {
+    let mut groups: BTreeMap<(usize, Vec<bool>), Vec<&Bundle>> = BTreeMap::new();
+    for bundle in bundles {
+        let path = bundle.files.first().map(|file| sources.shown_path(*file)).unwrap_or_default();
+        let configured = config.stacks.iter().map(|stack| stack.include.is_match(&path)).collect();
+        groups.entry((bundle.home.root, configured)).or_default().push(bundle);
+    }
+    let projects = groups.into_values().flat_map(|bundles| projects(bundles, 0));
+    projects.flat_map(|bundles| by_overlay(sources, &bundles)).filter(|plan| !plan.units.is_empty()).collect()
+}
+
+/// Splits bundles whose folders agree down to `depth` into the projects that they belong to.
+fn projects(bundles: Vec<&Bundle>, depth: usize) -> Vec<Vec<&Bundle>> {
+    let parent =
+        depth.checked_sub(1).and_then(|above| bundles.first()?.home.components().nth(above)).unwrap_or_default();
+    let mut children: BTreeMap<Option<&str>, Vec<&Bundle>> = BTreeMap::new();
+    bundles
+        .into_iter()
+        .for_each(|bundle| children.entry(bundle.home.components().nth(depth)).or_default().push(bundle));
+    // Below `k8s/` and its like, folders are the parts of one deployment, whatever they repeat.
+    let is_in_deployment = children
+        .values()
+        .flatten()
+        .take(1)
+        .any(|bundle| bundle.home.components().take(depth).any(layout::is_deployment_folder));
+    let are_separate = layout::is_collection(parent) || !is_in_deployment && repeat_each_other(&children);
+    let (mut together, mut apart) = (Vec::new(), Vec::new());
+    for (name, bundles) in children {
+        let mut inner = if name.is_some() { projects(bundles, depth + 1) } else { vec![bundles] };
+        if are_separate || inner.len() > 1 || name.is_some_and(layout::is_collection) {
+            apart.append(&mut inner);
+        } else {
+            together.extend(inner.into_iter().flatten());
+        }
+    }
+    apart.extend(Some(together).filter(|bundles| !bundles.is_empty()));
+    apart
+}
+
+/// Whether two of the folders each bring their own copy of one service.
+fn repeat_each_other(children: &BTreeMap<Option<&str>, Vec<&Bundle>>) -> bool {
+    let mut owners = HashMap::new();
+    children.iter().filter(|(child, _)| child.is_some_and(|name| Environment::named_in(name).is_none())).any(
+        |(child, bundles)| {
+            let resources = bundles
+                .iter()
+                .filter(|bundle| !bundle.is_overlay)
+                .flat_map(|bundle| bundle.resources.iter().map(move |resource| (bundle, resource)));
+            let mut services = resources.filter(|(_, resource)| {
+                ["Service", "Deployment", "StatefulSet", "KafkaConnect", VALUES].iter().any(|kind| resource.is(kind))
+            });
+            services.any(|(bundle, resource)| {
+                // Values are named for their file, and a plain `values.yaml` says nothing of its chart.
+                let name = resource
+                    .name
+                    .known()
+                    .and_then(|name| name.rsplit('/').next())
+                    .filter(|name| !name.starts_with("values"));
+                name.is_some_and(|name| {
+                    *owners.entry((resource.kind.masked(), name, bundle.environment)).or_insert(child) != child
+                })
+            })
+        },
+    )
+}
+
+/// What an overlay is an alternative for: its environment, and its folder's name when that does not set it apart.
+type Variant<'a> = (Option<Environment>, Option<&'a str>);
+
+/// One stack for each kind of overlay, and one for the environments that have none.
+fn by_overlay(sources: &Sources, bundles: &[&Bundle]) -> Vec<Plan> {
+    let mut users: HashMap<(FileId, Option<Environment>), usize> = HashMap::new();
+    let bases = |bundle: &Bundle| -> BTreeSet<_> {
+        let holding = bundle.resources.iter().filter(|_| bundle.is_overlay);
+        holding.map(|resource| (resource.name.span().file, bundle.environment)).collect()
+    };
+    bundles.iter().flat_map(|bundle| bases(bundle)).for_each(|base| *users.entry(base).or_default() += 1);
+    let variants: Vec<Variant> = bundles
+        .iter()
+        .map(|bundle| {
+            let own = bases(bundle);
+            let shared = own.iter().filter(|base| users.get(base).is_some_and(|count| *count > 1)).count();
+            (bundle.environment, (shared > 0 && shared * 2 >= own.len()).then(|| bundle.home.name()))
+        })
+        .collect();
+    let all = || bundles.iter().zip(&variants);
+    let overlaid: BTreeSet<Variant> = all()
+        .filter(|(bundle, variant)| bundle.is_overlay && **variant != (None, None))
+        .map(|(_, variant)| *variant)
+        .collect();
+    let is_in = |(environment, name): Variant, stack: Variant| {
+        environment.is_none_or(|own| stack.0 == Some(own)) && name.is_none_or(|own| stack.1 == Some(own))
+    };
+    let stacks =
+        overlaid.iter().filter(|variant| !overlaid.iter().any(|other| other != *variant && is_in(**variant, *other)));
+    let members = |test: &dyn Fn(Variant) -> bool| -> Vec<&Bundle> {
+        all().filter(|(_, variant)| test(**variant)).map(|(bundle, _)| *bundle).collect()
+    };
+    let mut plans: Vec<_> =
+        stacks.map(|stack| plan(sources, &members(&|variant| is_in(variant, *stack)), *stack)).collect();
+    let is_left = |variant: Variant| !overlaid.iter().any(|stack| is_in(variant, *stack));
+    if variants.iter().any(|variant| is_left(*variant)) {
+        plans.push(plan(sources, &members(&|variant| is_left(variant) || variant == (None, None)), (None, None)));
+    }
+    plans
+}
+
+fn plan(sources: &Sources, bundles: &[&Bundle], (environment, variant): Variant) -> Plan {
+    let homes = || bundles.iter().map(|bundle| &bundle.home);
+    let is_above_all = |folder: &Place| homes().all(|home| home.below(folder).is_some());
+    let folder = homes().next().and_then(|home| home.ancestors().find(is_above_all)).unwrap_or_default();
+    let variant = variant.map(str::to_owned).or(environment.map(|environment| environment.to_string()));
+    let name = format!(
+        "{} (Kubernetes{})",
+        layout::shown(sources, &folder),
+        variant.map(|name| format!(", {name}")).unwrap_or_default()
+    );
+    let mut plan = Plan { environment, ..Plan::new(name, StackKind::Kubernetes, folder) };
+    plan.homes.extend(homes().cloned());
+    plan.files.extend(bundles.iter().flat_map(|bundle| &bundle.files));
+    let resources: Vec<_> = bundles
+        .iter()
+        .flat_map(|bundle| bundle.resources.iter().map(|resource| (resource, bundle.environment)))
+        .collect();
+    units::add(&mut plan, &resources);
+    plan
+}
