@@ -157,7 +157,9 @@ fn unbuilt_image(sources: &Sources, file: FileId) -> Option<Unit> {
     };
     // The context is not written down: it is the nearest folder that has the most of what is copied.
     let image = place.folder().ancestors().map(build).min_by_key(|image| missing(&image.mounts))?;
-    if !image.mounts.iter().any(|mount| brings_settings(sources, mount)) {
+    let mut words = image.entry_point.iter().chain(&image.command);
+    let sets_catalog = words.any(|word| Mentions::of(word.masked().as_bytes()) == Mentions::Lakehouse);
+    if !sets_catalog && !image.mounts.iter().any(|mount| brings_settings(sources, mount)) {
         return None;
     }
     let mut unit = Unit::named(&Value::text(&layout::shown(sources, place), Span::start_of(file)));

@@ -1,6 +1,6 @@
 //! What is known about published images.
 
-use crate::model::{Mount, MountSource, ServerKind, Value};
+use crate::model::{Mount, MountSource, ServerKind, Settings, Value};
 
 pub struct Image {
     /// Each matches a repository that is this name or ends in `/name`.
@@ -34,13 +34,22 @@ const IMAGES: &[Image] = {
         image(Gravitino, &["gravitino-iceberg-rest"], &[9001], &["GRAVITINO_ICEBERG_REST_HTTP_PORT"]),
         image(Gravitino, &["gravitino"], &[9001, 8090], &[]),
         image(Unity, &["unitycatalog"], &[], &[]),
-        image(HiveMetastore, &["apache/hive"], &[9083], &["METASTORE_PORT"]),
+        image(HiveMetastore, &["apache/hive"], &[9083, 9001], &["METASTORE_PORT"]),
         image(Database, &["postgres", "postgresql", "postgis", "example-postgres", "hive-metastore-postgresql"], &[5432], &["PGPORT", "POSTGRESQL_PORT_NUMBER"]),
         image(Database, &["mysql", "mysql-server", "mariadb"], &[3306], &["MYSQL_TCP_PORT", "MYSQL_PORT_NUMBER", "MARIADB_PORT_NUMBER"]),
         image(ObjectStore, &["minio"], &[9000], &["MINIO_API_PORT_NUMBER"]),
         image(ObjectStore, &["localstack", "rustfs", "seaweedfs", "s3mock"], &[], &[]),
     ]
 };
+
+/// Variables that give a server away when its image is built from source or has been renamed.
+const TELLING_VARIABLES: &[(&str, ServerKind)] = &[
+    ("LAKEKEEPER__PG_DATABASE_URL_WRITE", ServerKind::Lakekeeper),
+    ("NESSIE_VERSION_STORE_TYPE", ServerKind::Nessie),
+    ("nessie.version.store.type", ServerKind::Nessie),
+    ("POLARIS_PERSISTENCE_TYPE", ServerKind::Polaris),
+    ("polaris.persistence.type", ServerKind::Polaris),
+];
 
 const SPARK_ICEBERG_DEFAULTS: &str = "\
 spark.sql.extensions org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions
@@ -92,6 +101,10 @@ fn is(reference: &Value, name: &str) -> bool {
 
 pub fn find(reference: &Value) -> Option<&'static Image> {
     IMAGES.iter().find(|image| image.names.iter().any(|name| is(reference, name)))
+}
+
+pub fn told_by(variables: &Settings) -> Option<ServerKind> {
+    TELLING_VARIABLES.iter().find(|(name, _)| variables.get(name).is_some()).map(|(_, kind)| *kind)
 }
 
 /// The settings files that come with an image, as if they were written where it is named.

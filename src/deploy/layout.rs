@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::model::Environment;
 use crate::source::{Place, Sources};
 use crate::syntax::pattern::Pattern;
 
@@ -46,7 +47,7 @@ pub fn is_collection(name: &str) -> bool {
 /// `docker-compose` and `.devcontainer` are such folders; `flink-on-docker` is a project.
 pub fn is_deployment_folder(name: &str) -> bool {
     let name = name.trim_start_matches('.').to_ascii_lowercase();
-    name.split(['-', '_']).all(|word| DEPLOYMENT_WORDS.contains(&word) || matches!(word, "local" | "dev"))
+    name.split(['-', '_']).all(|word| DEPLOYMENT_WORDS.contains(&word) || Environment::from_word(word).is_some())
 }
 
 /// The folders above `home` that a deployment kept there also serves, nearest first.
@@ -86,6 +87,7 @@ mod tests {
             served_from(&Place { root: 0, path: path.into() }).into_iter().map(|folder| folder.path).collect()
         };
         assert_eq!(served("shop/infra/compose/lake"), ["shop/infra/compose", "shop/infra", "shop"]);
+        assert_eq!(served("prod"), [""]);
         assert!(served("flink-on-docker").is_empty());
         assert!(served("docker/examples/one").is_empty());
     }

@@ -44,7 +44,9 @@ impl Membership {
         for file in &plan.files {
             note(self.described.entry(*file).or_default(), stack);
         }
-        for home in plan.homes.iter().collect::<BTreeSet<_>>() {
+        // Manifests scattered over a root do not make all of it theirs.
+        let is_scattered = plan.kind == StackKind::Kubernetes && plan.folder().path.is_empty();
+        for home in plan.homes.iter().skip(is_scattered.into()).collect::<BTreeSet<_>>() {
             note(&mut self.folders.entry(home.clone()).or_default().at_home, stack);
             if is_relevant {
                 for folder in layout::served_from(home) {
@@ -80,10 +82,30 @@ impl Deployment {
         // A mount of a whole tree does not take the projects inside it away from their own stacks.
         let deepest = mounting.first().map(|(mounted, _)| mounted);
         stacks.extend(self.nearest(sources, file, place.ancestors().take_while(|folder| Some(folder) != deepest)));
+        let is_within = |stack: &StackId| place.below(&self.stack(*stack).folder).is_some();
+        if mounting.is_empty() && !stacks.iter().any(is_within) {
+            // A stack that only serves the file's folder from aside competes with the one next to the file.
+            let sibling = self.only_sibling(sources, file).unwrap_or_default();
+            let both: Vec<_> = stacks.iter().chain(&sibling).copied().collect();
+            if stacks.is_empty()
+                || sibling.iter().any(|stack| !stacks.contains(stack) && self.is_nearer(place, *stack, &stacks))
+            {
+                stacks = self
+                    .naming_most_hosts(sources, file, &both)
+                    .unwrap_or_else(|| self.preferring_compose(both))
+                    .into_iter()
+                    .collect();
+            }
+        }
         if stacks.is_empty() {
-            stacks.extend(self.only_sibling(sources, file).unwrap_or_else(|| vec![self.membership.roots[place.root]]));
+            return vec![self.membership.roots[place.root]];
         }
         stacks.into_iter().collect()
+    }
+
+    fn is_nearer(&self, place: &Place, stack: StackId, others: &BTreeSet<StackId>) -> bool {
+        let depth = |stack: StackId| place.shared_depth(&self.stack(stack).folder);
+        others.iter().all(|other| depth(stack) > depth(*other))
     }
 
     fn nearest(&self, sources: &Sources, file: FileId, folders: impl Iterator<Item = Place>) -> Vec<StackId> {
@@ -115,7 +137,7 @@ impl Deployment {
             let origins: BTreeSet<_> = stacks
                 .iter()
                 .map(|id| self.stack(*id))
-                .map(|stack| (stack.kind == StackKind::Compose).then_some(&stack.folder))
+                .map(|stack| (stack.kind == StackKind::Compose || stack.environment.is_none()).then_some(&stack.folder))
                 .collect();
             origins.len() == 1
         };

@@ -67,7 +67,7 @@ impl Deployment {
         let mut plans = compose::discover(sources, &config.vars, &files, &mut problems);
         let taken: HashSet<_> = plans.iter().flat_map(|plan| &plan.files).collect();
         files.retain(|file| !taken.contains(file));
-        plans.extend(kubernetes::discover(sources, config, &files, &mut problems));
+        plans.extend(kubernetes::discover(sources, config, &files, &plans, &mut problems));
         problems.retain(|problem| sources.file(problem.span.file).mentions != Mentions::Nothing);
         problems.sort();
         problems.dedup();

@@ -12,7 +12,7 @@ const JAVA_OPTIONS: &[&str] = &["JAVA_TOOL_OPTIONS", "JAVA_OPTS", "JAVA_OPTS_APP
 
 pub fn recognise(sources: &Sources, id: ProcessId, process: &Process) -> Option<Server> {
     let image = process.image.as_ref().and_then(images::find);
-    let kind = match image.map(|image| image.kind) {
+    let kind = match image.map(|image| image.kind).or_else(|| images::told_by(&process.variables)) {
         None | Some(ServerKind::HiveMetastore) => is_metastore(process).then_some(ServerKind::HiveMetastore)?,
         Some(kind) => kind,
     };
@@ -32,7 +32,7 @@ pub fn recognise(sources: &Sources, id: ProcessId, process: &Process) -> Option<
         ports: image.filter(|_| sees_all_variables).map(|image| reading.ports(image)).unwrap_or_default(),
         backend: if sees_all_variables || reading.writes_uri(&backend) { backend } else { Settings::default() },
         default_ref: reading.option("nessie.server.default-branch").filter(|_| kind == ServerKind::Nessie),
-        ephemeral_at: (is_ephemeral && sees_all_variables).then(|| reading.span()),
+        ephemeral_at: (is_ephemeral && sees_all_variables && image.is_some()).then(|| reading.span()),
     })
 }
 
@@ -40,7 +40,7 @@ pub fn recognise(sources: &Sources, id: ProcessId, process: &Process) -> Option<
 fn is_metastore(process: &Process) -> bool {
     let says_so = |name: &str| {
         let last = name.rsplit(['/', '-', '_']).next().unwrap_or_default();
-        matches!(last, "hms" | "hivemetastore") || last == "metastore"
+        matches!(last, "hms" | "hivemetastore" | "metastore")
     };
     if let Some(role) =
         process.variables.get("SERVICE_NAME").filter(|role| role.is("metastore") || role.is("hiveserver2"))
@@ -175,6 +175,10 @@ impl Reading<'_> {
         };
         let mut backend = Settings::default();
         let Some(kind) = given("catalog-backend").map(|setting| &setting.value) else { return (backend, false) };
+        // With a provider it serves several catalogs, and the client's `warehouse` picks the store.
+        if given("catalog-config-provider").is_some() {
+            return (backend, false);
+        }
         if kind.is("jdbc") {
             backend.push(self.text("catalog-name"), self.text("jdbc"));
         } else if !kind.is("hive") && !kind.is("rest") {

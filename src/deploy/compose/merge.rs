@@ -9,16 +9,16 @@ use crate::deploy::{images, layout};
 use crate::model::{Environment, ServerKind};
 use crate::source::{FileId, Mentions, Place, Sources};
 
-/// More projects than this on one network, or with one service name, are a collection of separate things.
+/// More projects than this on one network are a collection of separate things.
 const MAX_JOINED: usize = 32;
+/// Among more projects than this, a host name that one uses and another defines is a coincidence.
+const MAX_NEIGHBOURS: usize = 6;
 
 pub fn connected(sources: &Sources, plans: Vec<Plan>) -> Vec<Plan> {
     let mut links = vec![BTreeSet::new(); plans.len()];
-    for (one, other) in by_network(&plans).into_iter().chain(by_name(sources, &plans)) {
-        if plans[one].folder() != plans[other].folder() {
-            links[one].insert(other);
-            links[other].insert(one);
-        }
+    let named = by_name(sources, &plans).into_iter().flat_map(|(user, definer)| [(user, definer), (definer, user)]);
+    for (one, other) in by_network(&plans).into_iter().chain(named) {
+        links[one].insert(other);
     }
     let (mut taken, mut joined) = (vec![false; plans.len()], Vec::new());
     for start in 0..plans.len() {
@@ -75,6 +75,7 @@ fn is_part_of_lakehouse(unit: &Unit) -> bool {
     }
 }
 
+/// Each project with those that it takes along because they share an external network.
 fn by_network(plans: &[Plan]) -> Vec<(usize, usize)> {
     let mut users: BTreeMap<(usize, &str), BTreeMap<usize, bool>> = BTreeMap::new();
     for (index, plan) in plans.iter().enumerate() {
@@ -84,8 +85,24 @@ fn by_network(plans: &[Plan]) -> Vec<(usize, usize)> {
     }
     let mut links = Vec::new();
     for users in users.values().filter(|users| users.len() <= MAX_JOINED) {
-        let guests = users.iter().filter(|(_, is_external)| **is_external);
-        links.extend(guests.flat_map(|(guest, _)| users.keys().map(|other| (*guest, *other))));
+        // A network that alternatives share is a habit of the author's, and joins them only to its owner.
+        let are_rivals = |one: &Plan, other: &Plan| {
+            one.folder() != other.folder()
+                && Environment::alike(one.environment, other.environment)
+                && !can_run_together(one, other)
+        };
+        let has_rivals = users.keys().any(|one| users.keys().any(|other| are_rivals(&plans[*one], &plans[*other])));
+        let (guests, owners): (Vec<_>, Vec<_>) = users.keys().copied().partition(|user| users.get(user) == Some(&true));
+        let has_one_owner = owners.windows(2).all(|pair| plans[pair[0]].folder() == plans[pair[1]].folder());
+        let hosts: Vec<_> = if has_rivals {
+            owners.into_iter().filter(|_| has_one_owner).collect()
+        } else {
+            users.keys().copied().collect()
+        };
+        for (guest, host) in guests.iter().flat_map(|guest| hosts.iter().map(|host| (*guest, *host))) {
+            links.push((guest, host));
+            links.extend(Some((host, guest)).filter(|_| !has_rivals || users.len() <= MAX_NEIGHBOURS));
+        }
     }
     links
 }
@@ -102,6 +119,14 @@ fn by_name(sources: &Sources, plans: &[Plan]) -> Vec<(usize, usize)> {
     if in_folder.len() < 2 {
         return Vec::new();
     }
+    let mut projects_below: HashMap<Place, usize> = HashMap::new();
+    in_folder.keys().flat_map(Place::ancestors).for_each(|folder| *projects_below.entry(folder).or_default() += 1);
+    let are_neighbours = |(user, definer): &(usize, usize)| {
+        let (ours, theirs) = (plans[*user].folder(), plans[*definer].folder());
+        let shared = ours.ancestors().find(|folder| theirs.below(folder).is_some()).unwrap_or_default();
+        !layout::is_collection(shared.name())
+            && projects_below.get(&shared).is_some_and(|count| *count <= MAX_NEIGHBOURS)
+    };
     let mut files: Vec<(FileId, &Vec<usize>)> = Vec::new();
     for file in sources.ids().filter(|file| sources.file(*file).mentions == Mentions::Lakehouse) {
         files.extend(sources.place(file).ancestors().find_map(|folder| Some((file, in_folder.get(&folder)?))));
@@ -118,5 +143,5 @@ fn by_name(sources: &Sources, plans: &[Plan]) -> Vec<(usize, usize)> {
         }
         links
     };
-    files.into_par_iter().flat_map_iter(links_of).collect()
+    files.into_par_iter().flat_map_iter(links_of).filter(are_neighbours).collect()
 }

@@ -141,8 +141,10 @@ fn plan(sources: &Sources, main: &File, layers: &[&File]) -> Option<Plan> {
     plan.environment = main.environment().or_else(|| Environment::from_word(folder.name()));
     plan.homes.extend(project.files.iter().map(|file| sources.place(*file).folder()));
     plan.files = project.files.iter().chain(layers.iter().flat_map(|layer| &layer.project.extended)).copied().collect();
+    let building = project.services.definitions.iter().filter(|service| service.last("build").is_some());
+    let builders = &building.filter_map(|service| Some((service.text("image")?.to_string(), service))).collect();
     for definition in &project.services.definitions {
-        plan.units.push(Service { sources, project: &project, definition }.unit(&mut plan.files));
+        plan.units.push(Service { sources, project: &project, definition, builders }.unit(&mut plan.files));
     }
     Some(plan)
 }

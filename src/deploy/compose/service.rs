@@ -1,5 +1,7 @@
 //! A Compose service as a process.
 
+use std::collections::HashMap;
+
 use super::project::{Definition, Origin, Project};
 use crate::deploy::build::{Build, Image};
 use crate::deploy::plan::{Attachment, Mode, Network, Port, Unit};
@@ -15,6 +17,8 @@ pub struct Service<'a> {
     pub sources: &'a Sources,
     pub project: &'a Project,
     pub definition: &'a Definition,
+    /// The services that build an image, by that image's name.
+    pub builders: &'a HashMap<String, &'a Definition>,
 }
 
 impl Service<'_> {
@@ -50,11 +54,8 @@ impl Service<'_> {
     fn image(self, read: &mut Vec<FileId>) -> Image {
         let reference = self.definition.text("image");
         // One service often builds the image that its siblings name.
-        let builds_it = |other: &&Definition| {
-            other.last("build").is_some() && other.text("image").zip(reference).is_some_and(|(a, b)| a.is_same_as(b))
-        };
         let own = Some(self.definition).filter(|own| own.last("build").is_some());
-        let builder = own.or_else(|| self.project.services.definitions.iter().find(builds_it));
+        let builder = own.or_else(|| self.builders.get(&reference?.to_string()).copied());
         let built = builder.and_then(|definition| Self { definition, ..self }.build(read));
         built.or_else(|| reference.cloned().map(Image::published)).unwrap_or_default()
     }

@@ -38,8 +38,17 @@ const SUPPORTING_NAMES: &[&str] = &[
     "unity",
 ];
 
-/// `files` are the YAML files that are not Compose's.
-pub fn discover(sources: &Sources, config: &Config, files: &[FileId], problems: &mut Vec<Problem>) -> Vec<Plan> {
+/// How deep applications may install other applications.
+const MAX_APPLICATION_DEPTH: usize = 3;
+
+/// `files` are the YAML files that the `compose` stacks have not taken.
+pub fn discover(
+    sources: &Sources,
+    config: &Config,
+    files: &[FileId],
+    compose: &[Plan],
+    problems: &mut Vec<Problem>,
+) -> Vec<Plan> {
     let mentions = |file: FileId| sources.file(file).mentions != Mentions::Nothing;
     let is_wanted =
         |file: FileId| mentions(file) || SUPPORTING_NAMES.iter().any(|name| sources.place(file).path.contains(name));
@@ -73,7 +82,7 @@ pub fn discover(sources: &Sources, config: &Config, files: &[FileId], problems: 
     if !bundles.iter().flat_map(|bundle| &bundle.files).any(|file| mentions(*file)) {
         return Vec::new();
     }
-    stacks::plans(sources, config, &bundles)
+    stacks::plans(sources, config, &bundles, compose)
 }
 
 /// A bundle for each manifest that is wanted or is in the folder of one.
@@ -98,23 +107,30 @@ fn plain_manifests(
 }
 
 /// What Argo CD or Flux installs takes the place of the same chart or values on their own.
-fn with_applications(sources: &Sources, mut bundles: Vec<Bundle>, problems: &mut Vec<Problem>) -> Vec<Bundle> {
-    let (mut destinations, mut installed, mut taken) = (Destinations::new(), Vec::new(), HashSet::<FileId>::new());
-    for bundle in &mut bundles {
-        let own = bundle.files.len();
-        let found = gitops::expand(sources, bundle, &mut destinations, problems);
-        let used = found.iter().flat_map(|inner| inner.files.iter().skip(1)).chain(bundle.files.iter().skip(own));
-        taken.extend(used.filter(|file| bundle.files.first() != Some(file)));
-        installed.extend(found);
+fn with_applications(sources: &Sources, mut open: Vec<Bundle>, problems: &mut Vec<Problem>) -> Vec<Bundle> {
+    let (mut destinations, mut bundles) = (Destinations::new(), Vec::new());
+    for _ in 0..MAX_APPLICATION_DEPTH {
+        let (mut taken, mut expanded) = (HashSet::<FileId>::new(), Vec::new());
+        for mut bundle in std::mem::take(&mut open) {
+            let own = bundle.files.len();
+            let installed = gitops::expand(sources, &mut bundle, &mut destinations, problems);
+            let used = installed.iter().flat_map(|inner| &inner.files).chain(bundle.files.iter().skip(own));
+            taken.extend(used.filter(|file| bundle.files.first() != Some(file)));
+            expanded.push((bundle, installed));
+        }
+        for (bundle, installed) in expanded {
+            if bundle.files.first().is_none_or(|file| !taken.contains(file)) {
+                bundles.push(bundle);
+                open.extend(installed);
+            }
+        }
     }
-    bundles.retain(|bundle| bundle.files.first().is_none_or(|file| !taken.contains(file)));
+    bundles.append(&mut open);
     for bundle in &mut bundles {
         let Some(namespace) = bundle.home.ancestors().find_map(|folder| destinations.get(&folder)) else { continue };
-        bundle
-            .resources
-            .iter_mut()
-            .for_each(|resource| resource.namespace = resource.namespace.take().or(namespace.clone()));
+        for resource in &mut bundle.resources {
+            resource.namespace = resource.namespace.take().or(namespace.clone());
+        }
     }
-    bundles.extend(installed);
     bundles
 }

@@ -1,6 +1,6 @@
 //! Which bundles deploy together.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::resource::{Bundle, VALUES};
 use super::units;
@@ -10,19 +10,20 @@ use crate::deploy::plan::Plan;
 use crate::model::{Environment, StackKind};
 use crate::source::{FileId, Place, Sources};
 
-pub fn plans(sources: &Sources, config: &Config, bundles: &[Bundle]) -> Vec<Plan> {
+pub fn plans(sources: &Sources, config: &Config, bundles: &[Bundle], compose: &[Plan]) -> Vec<Plan> {
     let mut groups: BTreeMap<(usize, Vec<bool>), Vec<&Bundle>> = BTreeMap::new();
     for bundle in bundles {
         let path = bundle.files.first().map(|file| sources.shown_path(*file)).unwrap_or_default();
         let configured = config.stacks.iter().map(|stack| stack.include.is_match(&path)).collect();
         groups.entry((bundle.home.root, configured)).or_default().push(bundle);
     }
-    let projects = groups.into_values().flat_map(|bundles| projects(bundles, 0));
+    let with_compose = compose.iter().flat_map(|plan| plan.folder().ancestors()).collect();
+    let projects = groups.into_values().flat_map(|bundles| projects(bundles, 0, &with_compose));
     projects.flat_map(|bundles| by_overlay(sources, &bundles)).filter(|plan| !plan.units.is_empty()).collect()
 }
 
 /// Splits bundles whose folders agree down to `depth` into the projects that they belong to.
-fn projects(bundles: Vec<&Bundle>, depth: usize) -> Vec<Vec<&Bundle>> {
+fn projects<'a>(bundles: Vec<&'a Bundle>, depth: usize, with_compose: &HashSet<Place>) -> Vec<Vec<&'a Bundle>> {
     let parent =
         depth.checked_sub(1).and_then(|above| bundles.first()?.home.components().nth(above)).unwrap_or_default();
     let mut children: BTreeMap<Option<&str>, Vec<&Bundle>> = BTreeMap::new();
@@ -35,10 +36,15 @@ fn projects(bundles: Vec<&Bundle>, depth: usize) -> Vec<Vec<&Bundle>> {
         .flatten()
         .take(1)
         .any(|bundle| bundle.home.components().take(depth).any(layout::is_deployment_folder));
-    let are_separate = layout::is_collection(parent) || !is_in_deployment && repeat_each_other(&children);
+    let folders = children.values().filter_map(|bundles| {
+        bundles.first()?.home.ancestors().find(|folder| folder.components().count() == depth + 1)
+    });
+    let each_has_compose = folders.clone().count() > 1 && folders.clone().all(|folder| with_compose.contains(&folder));
+    let are_separate =
+        layout::is_collection(parent) || !is_in_deployment && (each_has_compose || repeat_each_other(&children));
     let (mut together, mut apart) = (Vec::new(), Vec::new());
     for (name, bundles) in children {
-        let mut inner = if name.is_some() { projects(bundles, depth + 1) } else { vec![bundles] };
+        let mut inner = if name.is_some() { projects(bundles, depth + 1, with_compose) } else { vec![bundles] };
         if are_separate || inner.len() > 1 || name.is_some_and(layout::is_collection) {
             apart.append(&mut inner);
         } else {

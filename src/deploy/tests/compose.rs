@@ -155,3 +155,58 @@ fn only_a_broken_file_that_matters_is_a_problem() {
     let files: Vec<_> = lake.deployment.problems.iter().map(|problem| problem.span.file).collect();
     assert_eq!(files, [lake.file("b/compose.yml")]);
 }
+
+#[test]
+fn an_external_network_joins_parts_but_not_alternatives() {
+    let on_network = |service: &str| {
+        format!("services: {{{service}: {{image: {service}}}}}\nnetworks: {{default: {{name: n, external: true}}}}")
+    };
+    let (flink, trino) = (on_network("flink"), on_network("trino"));
+    assert_eq!(
+        Repository::of(&[("a/compose.yml", &flink), ("b/compose.yml", &trino)]).stacks(),
+        ["a/compose.yml: flink trino"]
+    );
+    let labs = Repository::of(&[("a/compose.yml", &flink), ("b/compose.yml", &trino), ("c/compose.yml", &trino)]);
+    assert_eq!(labs.stacks().len(), 3);
+}
+
+#[test]
+fn a_file_joins_the_stack_next_to_it_before_one_that_serves_from_afar() {
+    let lake = Repository::of(&[
+        ("k8s/values.yaml", "catalogs: {a: iceberg}"),
+        ("lake/run/compose.yml", LAKE),
+        ("lake/app/Main.java", ""),
+        ("query.sql", ""),
+    ]);
+    assert_eq!(lake.stacks_of("lake/app/Main.java"), ["lake/run/compose.yml"]);
+    assert_eq!(lake.stacks_of("query.sql"), ["k8s (Kubernetes)"]);
+}
+
+#[test]
+fn a_dockerfile_that_nothing_builds_is_a_process() {
+    let lake = Repository::of(&[
+        ("trino/Dockerfile", "FROM trinodb/trino\nCOPY conf/a.properties /etc/trino/catalog"),
+        ("conf/a.properties", "iceberg"),
+    ]);
+    assert_eq!(lake.stacks(), [".: trino/Dockerfile"]);
+    assert_eq!(lake.text_at("trino/Dockerfile", "/etc/trino/catalog/a.properties").unwrap(), "iceberg");
+}
+
+#[test]
+fn servers_show_the_database_behind_them() {
+    let compose = "
+services:
+  hms: {image: 'apache/hive:4.0.0', environment: [SERVICE_NAME=metastore, 'SERVICE_OPTS=-Xmx1G -Djavax.jdo.option.ConnectionURL=jdbc:a']}
+  metastore: {image: openjdk, volumes: ['./site.xml:/conf/metastore-site.xml']}
+  gravitino:
+    image: apache/gravitino-iceberg-rest
+    environment: {GRAVITINO_ICEBERG_REST_CATALOG_BACKEND: jdbc, GRAVITINO_ICEBERG_REST_URI: 'jdbc:c'}
+  rest: {image: apache/iceberg-rest-fixture, env_file: missing.env}
+";
+    let site = "<configuration><property><name>javax.jdo.option.ConnectionURL</name><value>jdbc:b</value></property></configuration>";
+    let lake = Repository::of(&[("compose.yml", compose), ("site.xml", site)]);
+    let uris: Vec<_> =
+        lake.deployment.servers.iter().map(|server| server.backend.get("uri").map(|uri| uri.masked())).collect();
+    assert_eq!(uris, [Some("jdbc:a"), Some("jdbc:b"), Some("jdbc:c"), None]);
+    assert!(lake.deployment.servers.iter().all(|server| server.ephemeral_at.is_none()));
+}

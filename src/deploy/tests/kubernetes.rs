@@ -217,3 +217,16 @@ fn example_projects_and_compose_stay_apart() {
     assert_eq!(lake.stacks_of("jobs/local.sql"), ["compose.yml"]);
     assert_eq!(lake.stacks_of("jobs/cluster.sql"), ["k8s (Kubernetes)"]);
 }
+
+#[test]
+fn a_helm_release_and_a_spark_application_are_manifests() {
+    let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: trino}\n\
+        spec: {targetNamespace: query, values: {a: iceberg}}";
+    let job = "apiVersion: sparkoperator.k8s.io/v1beta2\nkind: SparkApplication\nmetadata: {name: job}\n\
+        spec: {sparkConfigMap: settings, driver: {env: [{name: A, value: b}]}}";
+    let lake = Repository::of(&[("trino.yaml", release), ("job.yaml", job), ("settings.yaml", &settings("rest"))]);
+    assert_eq!(lake.shown(&["a"]), ["iceberg"]);
+    assert_eq!(lake.reached(lake.inside("trino"), "rest", 8181), "rest.query.svc:8181");
+    assert_eq!(lake.variable("job", "A"), "b");
+    assert_eq!(lake.text_at("job", "/opt/spark/conf/host").unwrap(), "rest");
+}

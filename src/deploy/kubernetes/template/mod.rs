@@ -14,6 +14,8 @@ use crate::syntax::go_template::{self, Action, Keyword, Node, Pipeline, Term};
 /// How many actions one chart may run, a kilobyte of output counting as one.
 const MAX_STEPS: usize = 100_000;
 const MAX_DEPTH: usize = 48;
+/// Functions can multiply the length of their arguments.
+const MAX_ARGUMENT_BYTES: usize = 256 * 1024;
 
 /// Shared, because `.` and `$` are passed around far more often than they are read.
 type Item = Rc<Data>;
@@ -175,6 +177,13 @@ impl<'a, 'b> Renderer<'a, 'b> {
 
     fn call(&mut self, name: &str, arguments: &[Item], at: Span) -> Option<Item> {
         let text = match (name, arguments) {
+            _ if arguments
+                .iter()
+                .filter_map(|item| item.text())
+                .any(|text| text.masked().len() > MAX_ARGUMENT_BYTES) =>
+            {
+                return None;
+            }
             ("include" | "template", [name, rest @ ..]) => {
                 let (nodes, dot) = (self.definitions.get(name.known()?)?.clone(), rest.first().unwrap_or(name));
                 let text = self.template(&nodes, dot.clone(), at);
