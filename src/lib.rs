@@ -8,6 +8,8 @@ mod config;
 mod deploy;
 mod engines;
 mod eval;
+#[cfg(feature = "live")]
+mod live;
 mod model;
 mod report;
 mod source;

@@ -9,7 +9,7 @@ use super::workspace::{ScanArguments, Workspace, read_versioned};
 use super::{Error, Exit, output};
 use crate::analysis::Analysis;
 use crate::config::Baseline;
-use crate::model::Severity;
+use crate::model::{Rule, Severity};
 use crate::report::{self, Format, Map, Redactor, Report, Style, Summary};
 
 #[derive(Debug, clap::Args)]
@@ -113,7 +113,9 @@ impl ReportArguments {
         }
         output::print(&self.format.render(&report, output::style(&io::stdout())))?;
 
-        let mut fails = report.findings.iter().any(|entry| self.fail_on.includes(entry.severity));
+        // A side that could not be asked is a failed run, not a finding about the tables.
+        let mut about_tables = report.findings.iter().filter(|entry| entry.rule != Rule::LiveUnreachable);
+        let mut fails = about_tables.any(|entry| self.fail_on.includes(entry.severity));
         if let Some(why) = report.summary.nothing_compared.filter(|_| self.require_pairs) {
             output::complain(&format!("error: --require-pairs was given, but {why}\n"));
             fails = true;

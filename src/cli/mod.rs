@@ -2,6 +2,8 @@
 
 mod check;
 mod error;
+#[cfg(feature = "live")]
+mod live;
 mod map;
 mod output;
 mod roots;
@@ -41,6 +43,9 @@ enum Command {
     Map(map::Arguments),
     /// Show every writer and reader of one table side by side, and where each setting came from
     Why(why::Arguments),
+    /// Ask the real catalogs which table each writer and reader reaches. It only reads
+    #[cfg(feature = "live")]
+    Live(live::Arguments),
     /// List the rules, or print one rule's page
     Rules(rules::Arguments),
     /// Print the JSON schema of samelake.toml
@@ -88,6 +93,8 @@ impl Command {
             Self::Check(arguments) => arguments.run(),
             Self::Map(arguments) => arguments.run(),
             Self::Why(arguments) => arguments.run(),
+            #[cfg(feature = "live")]
+            Self::Live(arguments) => arguments.run(),
             Self::Rules(arguments) => arguments.run(),
             Self::Schema => output::print(&crate::report::json(&ConfigFile::schema())).map(|()| Exit::Clean),
             Self::Completions { shell } => {

@@ -12,7 +12,7 @@ use crate::analysis::{self, Analysis, Options};
 use crate::config::{Config, ConfigFile, Policy};
 use crate::model::Finding;
 use crate::report;
-use crate::source::{self, Sources, WalkOptions};
+use crate::source::{self, Sources, Span, WalkOptions};
 
 #[derive(Debug, clap::Args)]
 pub struct ScanArguments {
@@ -124,7 +124,11 @@ impl Workspace {
 
     /// Whether a finding touches the files that were named, if any were.
     pub fn shows(&self, finding: &Finding) -> bool {
-        let mut files = finding.labels.iter().map(|label| self.sources.on_disk(label.span.file));
+        self.is_in_focus(finding.labels.iter().map(|label| label.span))
+    }
+
+    pub fn is_in_focus(&self, spans: impl Iterator<Item = Span>) -> bool {
+        let mut files = spans.map(|span| self.sources.on_disk(span.file));
         self.focus.is_empty() || files.any(|file| self.focus.iter().any(|named| file.starts_with(named)))
     }
 

@@ -13,6 +13,8 @@ pub struct Policy {
     /// `None` turns a rule off.
     pub(super) levels: BTreeMap<Rule, Option<Severity>>,
     pub(super) ignores: Vec<Ignore>,
+    /// Whether the findings are those of `live`. Each command can tell only of its own suppressions that they are unused.
+    pub is_live: bool,
 }
 
 #[derive(Debug)]
@@ -47,7 +49,7 @@ impl Policy {
         let written = (entries.map(|ignore| (ignore.span, Ok(ignore.rule))))
             .chain(comments.into_values().flatten().map(|comment| (comment.span, comment.rule)));
         findings.extend(written.filter_map(|(span, rule)| match rule {
-            Ok(rule) if used.contains(&(span, rule)) => None,
+            Ok(rule) if rule.is_live() != self.is_live || used.contains(&(span, rule)) => None,
             Ok(rule) => Some(unused(span, &format!("no `{}` finding matches it", rule.id()), "Remove it.")),
             Err(cause) => Some(unused(span, &cause, "Write it as `samelake: ignore[rule] reason`.")),
         }));
@@ -67,7 +69,7 @@ impl Policy {
 
     fn levelled(&self, finding: Finding, strict: bool) -> Option<Finding> {
         let severity = match self.levels.get(&finding.rule) {
-            _ if strict && finding.rule == Rule::Undecided => Severity::Error,
+            _ if strict && matches!(finding.rule, Rule::Undecided | Rule::LiveNotChecked) => Severity::Error,
             Some(level) => (*level)?,
             None => finding.severity,
         };

@@ -101,12 +101,25 @@ impl Deployment {
     }
 }
 
+/// The names of the volumes that are the host's own file system, and a scanned root on it.
+const HOST: &str = "the host";
+const ROOT: &str = "root ";
+
+impl Deployment {
+    /// The folder of the host that a shared volume is, unless only containers can reach it.
+    #[cfg(feature = "live")]
+    pub fn host_folder(sources: &Sources, volume: &str) -> Option<std::path::PathBuf> {
+        let root = || Some(sources.roots.get(volume.strip_prefix(ROOT)?.parse::<usize>().ok()?)?.folder.clone());
+        if volume == HOST { Some("/".into()) } else { root() }
+    }
+}
+
 /// The top of the storage that a mount shares with other processes.
 fn storage(source: &MountSource) -> Option<Storage> {
     match source {
-        MountSource::Bind(place) => Some((Volume::Shared(format!("root {}", place.root)), components(&place.path))),
+        MountSource::Bind(place) => Some((Volume::Shared(format!("{ROOT}{}", place.root)), components(&place.path))),
         MountSource::Volume(path) if path.starts_with(['/', '~']) => {
-            Some((Volume::Shared("the host".to_owned()), components(path)))
+            Some((Volume::Shared(HOST.to_owned()), components(path)))
         }
         MountSource::Volume(name) => {
             let (name, sub_path) = name.split_once('/').unwrap_or((name, ""));

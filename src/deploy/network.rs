@@ -91,7 +91,8 @@ impl Deployment {
         self.aliases.iter().find(|group| group.iter().any(is_it))
     }
 
-    fn resolve(&self, site: Site, host: &str, port: Option<u16>) -> Endpoint {
+    /// Where `host:port` leads by the deployment alone, whatever aliases say.
+    pub fn resolve(&self, site: Site, host: &str, port: Option<u16>) -> Endpoint {
         let name = self.meant_host(site, host);
         if is_loopback(&name) {
             return self.on_loopback(site, port);

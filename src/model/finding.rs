@@ -79,9 +79,22 @@ rules! {
     EphemeralCatalog "ephemeral-catalog" Note,
     UnreadableFile "unreadable-file" Warning,
     UnusedSuppression "unused-suppression" Warning,
+    LiveTableMissing "live-table-missing" Error,
+    LiveDifferentTable "live-different-table" Error,
+    LiveForkedTable "live-forked-table" Error,
+    LiveStalledWriter "live-stalled-writer" Error,
+    LiveConfigDrift "live-config-drift" Error,
+    LiveUnreachable "live-unreachable" Error,
+    LiveNotChecked "live-not-checked" Warning,
+    LiveConfirmed "live-confirmed" Note,
 }
 
 impl Rule {
+    /// Whether `live` reports it, and not `check`.
+    pub fn is_live(self) -> bool {
+        self.id().starts_with("live-")
+    }
+
     pub fn from_id(id: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|rule| rule.id() == id)
     }

@@ -39,7 +39,7 @@ pub fn render(report: &Report, style: Style) -> String {
     if let Some(worst) = report.findings.first() {
         lines.push(format!("`samelake rules {}` explains the rule and its fix.", worst.rule.id()));
     }
-    if report.summary.unknown > 0 {
+    if report.summary.unknown > 0 && !report.findings.iter().any(|entry| entry.rule.is_live()) {
         lines.push(
             "To settle an undecided pair, set `vars` or `aliases` in samelake.toml, or run `samelake live`.".into(),
         );

@@ -1,0 +1,206 @@
+//! `samelake live`.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use globset::{Glob, GlobBuilder, GlobSet};
+use indicatif::ProgressBar;
+use serde_json::json;
+
+use super::check::ReportArguments;
+use super::workspace::ScanArguments;
+use super::{Error, Exit, output};
+use crate::live::{self, Consent, Guard, Limits, Network, Permission, Planned, Reroute, Roots};
+use crate::model::secret::{MASK, is_secret_key};
+use crate::model::{Finding, HOLE, Lake, Rule, Setting, Side, TableName, Value};
+use crate::report::{self, Format};
+use crate::source::Span;
+
+/// A shorter value of a secret variable is more likely a word that the output needs.
+const SHORTEST_MASKED: usize = 10;
+
+#[derive(Debug, clap::Args)]
+#[group(id = "live")]
+#[command(after_help = "Exit status: 0 when nothing is at or above --fail-on, 1 for findings, and otherwise 2 when \
+    a side could not be asked or the run itself failed.")]
+pub struct Arguments {
+    #[command(flatten)]
+    scan: ScanArguments,
+    #[command(flatten)]
+    report: ReportArguments,
+    /// Ask only for this table; `*` matches any text. May be repeated
+    #[arg(long, value_name = "NAME")]
+    table: Vec<String>,
+    /// Also check the state and settings of the sinks on this Kafka Connect cluster. May be repeated
+    #[arg(long, value_name = "URL")]
+    connect_url: Vec<String>,
+    /// Also check the state and checkpoints of the jobs on this Flink cluster. May be repeated
+    #[arg(long, value_name = "URL")]
+    flink_url: Vec<String>,
+    #[command(flatten)]
+    network: NetworkArguments,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Network")]
+struct NetworkArguments {
+    /// List each host and request, and open no connection
+    #[arg(long)]
+    dry_run: bool,
+    /// Contact hosts that match, without asking. Loopback needs no leave. May be repeated
+    #[arg(long, value_name = "GLOB", value_parser = host_glob)]
+    allow_host: Vec<Glob>,
+    /// Let AWS credentials come from the instance-metadata or container-credentials service
+    #[arg(long)]
+    allow_instance_metadata: bool,
+    /// Reach HOST[:PORT] at another HOST[:PORT], or a container's /FOLDER at a local one. May be repeated
+    #[arg(long, value_name = "FROM=TO")]
+    resolve: Vec<Reroute>,
+    /// Trust the certificate authorities in this PEM file, beside the system's
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+    /// How long one attempt at a request may take
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    timeout: Duration,
+    /// How often to repeat a request after a failure that may pass
+    #[arg(long, value_name = "COUNT", default_value_t = 2, value_parser = clap::value_parser!(u32).range(..=10))]
+    retries: u32,
+    /// The largest reply or metadata file to read
+    #[arg(long, value_name = "MIB", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..))]
+    max_reply_size: u32,
+    /// How many requests may run at once
+    #[arg(long, value_name = "COUNT", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=256))]
+    parallel: u16,
+}
+
+fn host_glob(text: &str) -> Result<Glob, String> {
+    if text.contains('/') {
+        return Err("expected a host such as `*.example.com`, not a URL".to_owned());
+    }
+    GlobBuilder::new(text).case_insensitive(true).build().map_err(|error| error.kind().to_string())
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=3600.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds above 0, up to 3600")
+}
+
+impl Arguments {
+    pub(super) fn run(self) -> Result<Exit, Error> {
+        let progress = ProgressBar::new(0);
+        let network = self.network.open(&progress)?;
+        let variables: Vec<(String, String)> = std::env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+            .collect();
+        let unwritten = |text: &str| Value::text(text, Span::default());
+
+        let mut workspace = self.scan.load(&self.report.files())?;
+        workspace.policy.is_live = true;
+        workspace.options.environment =
+            variables.iter().map(|(name, value)| Setting::new(unwritten(name), unwritten(value))).collect();
+        let mut analysis = workspace.analyse();
+        let lake = &analysis.lake;
+        analysis.pairs.retain(|pair| {
+            workspace.is_in_focus([&pair.writer, &pair.reader].iter().flat_map(|side| spans(lake, side)))
+        });
+
+        let pattern = |name: &String| TableName::dotted(&unwritten(&name.replace('*', &HOLE.to_string())));
+        let tables: Vec<_> = self.table.iter().map(pattern).collect();
+        let (connect_urls, flink_urls) = (&self.connect_url, &self.flink_url);
+        let options = live::Options { tables: &tables, connect_urls, flink_urls, progress: &progress };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.network.parallel.into());
+        let pool = pool.stack_size(super::STACK_BYTES).build();
+        let pool = pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
+        let checked = pool.install(|| live::check(&analysis, &workspace.sources, &network, &options));
+        progress.finish_and_clear();
+
+        // A file can put any variable into an address, and so into a message.
+        let secrets = variables.iter().filter(|(name, value)| {
+            is_secret_key(name) && name != "PWD" && name != "OLDPWD" && value.len() >= SHORTEST_MASKED
+        });
+        let mask = |text: &str| secrets.clone().fold(text.to_owned(), |text, (_, value)| text.replace(value, MASK));
+        let findings: Vec<_> = checked.findings.into_iter().map(|finding| masked(finding, mask)).collect();
+        if network.is_dry_run() {
+            output::print(&mask(&plan(&network.planned(), &findings, self.report.format)))?;
+            return Ok(workspace.conclude(&analysis, Exit::Clean));
+        }
+        let has_gap = findings.iter().any(|finding| finding.rule == Rule::LiveUnreachable && workspace.shows(finding));
+        analysis.findings = findings;
+        analysis.pairs.iter_mut().zip(checked.verdicts).for_each(|(pair, verdict)| pair.verdict = verdict);
+        let exit = self.report.finish(&workspace, &analysis)?;
+        Ok(if has_gap && exit == Exit::Clean { Exit::Failed } else { exit })
+    }
+}
+
+impl NetworkArguments {
+    fn open(&self, progress: &ProgressBar) -> Result<Arc<Network>, Error> {
+        let allowed = GlobSet::new(&self.allow_host).map_err(Error::new)?;
+        let guard = Guard::new(allowed, self.allow_instance_metadata, consent(progress.clone()));
+        let limits =
+            Limits { timeout: self.timeout, retries: self.retries, bytes: u64::from(self.max_reply_size) << 20 };
+        let roots = self.ca_file.as_deref().map(Roots::with_file).transpose().map_err(Error::new)?;
+        Ok(Network::new(guard, limits, self.resolve.clone(), roots.unwrap_or_default(), self.dry_run))
+    }
+}
+
+/// Everywhere that one side of a pair is written.
+fn spans<'a>(lake: &'a Lake, side: &'a Side) -> impl Iterator<Item = Span> + 'a {
+    let declared = &lake.catalog(side.catalog).declared;
+    let settings = declared.properties.values().flat_map(|setting| setting.value.origins());
+    side.uses.iter().map(|&id| lake.table_use(id).span).chain(settings).chain([declared.span])
+}
+
+/// Asks at the terminal, when there is one.
+fn consent(progress: ProgressBar) -> Option<Consent> {
+    let ask = move |host: &str| {
+        progress.suspend(|| {
+            output::complain(&format!("Contact {}, and send it credentials? [y/N] ", report::one_line(host)));
+            let mut answer = String::new();
+            io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+        })
+    };
+    (io::stdin().is_terminal() && io::stderr().is_terminal()).then(|| Box::new(ask) as Consent)
+}
+
+fn masked(mut finding: Finding, mask: impl Fn(&str) -> String) -> Finding {
+    let labels = finding.labels.iter_mut().map(|label| &mut label.text);
+    for text in labels.chain(&mut finding.tables).chain([&mut finding.message, &mut finding.help]) {
+        *text = mask(text);
+    }
+    finding
+}
+
+/// A dry run's requests by host, and the sides for which none can be made.
+fn plan(planned: &[Planned], findings: &[Finding], format: Format) -> String {
+    let leave = |permission| match permission {
+        Permission::Loopback => "loopback",
+        Permission::Allowed => "allowed",
+        Permission::NeedsConsent => "needs --allow-host",
+        Permission::Forbidden => "never contacted",
+    };
+    let gaps = findings.iter().filter(|finding| matches!(finding.rule, Rule::LiveUnreachable | Rule::LiveNotChecked));
+    let gaps: Vec<_> = gaps.map(|finding| report::one_line(&finding.message)).collect();
+    if format == Format::Json {
+        let requests = planned.iter().map(|Planned { host, request }| {
+            let (host, permission) = host.clone().unzip();
+            json!({"host": host, "permission": permission.map(leave), "request": request})
+        });
+        return report::json(&json!({"version": 1, "requests": requests.collect::<Vec<_>>(), "not_asked": gaps}));
+    }
+    let mut lines = Vec::new();
+    for group in planned.chunk_by(|a, b| a.host == b.host) {
+        let host = group.first().and_then(|first| first.host.as_ref());
+        lines.push(
+            host.map_or_else(|| "Local files".to_owned(), |(host, allowed)| format!("{host} ({})", leave(*allowed))),
+        );
+        lines.extend(group.iter().map(|planned| format!("  {}", report::one_line(&planned.request))));
+    }
+    lines.extend(gaps);
+    lines.push(format!(
+        "Dry run: {} planned, none sent. Replies may lead to more, and each new host needs the same leave.\n",
+        report::count(planned.len(), "request")
+    ));
+    report::without_commands(&lines.join("\n"))
+}

@@ -1,0 +1,108 @@
+//! JDBC and SQLAlchemy URLs. Only the parameters read here reach a driver, so a URL cannot make one load a file.
+
+use std::collections::BTreeMap;
+
+use crate::live::failure::{Answer, Cause, Failure};
+use crate::live::net::Address;
+use crate::live::net::http::decode;
+
+#[derive(Debug, PartialEq)]
+pub enum Database {
+    Sqlite(String),
+    Postgres(Server),
+    Mysql(Server),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Server {
+    pub replicas: Vec<Address>,
+    pub database: String,
+    pub user: Option<String>,
+    pub password: Option<String>,
+    pub search_path: Option<String>,
+    /// `None` when the URL leaves it to the driver.
+    pub wants_tls: Option<bool>,
+}
+
+impl Database {
+    /// `properties` are the `jdbc.*` settings, which the URL's own parameters override.
+    pub fn parse(uri: &str, properties: BTreeMap<String, String>) -> Answer<Self> {
+        let unsupported = |detail: String| Err(Failure::new(Cause::Unsupported, detail));
+        let (is_jdbc, uri) = uri.strip_prefix("jdbc:").map_or((false, uri), |rest| (true, rest));
+        let (scheme, rest) = uri.split_once(':').unwrap_or_default();
+        let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let server = |port| Server::parse(rest, query, properties, port);
+        match scheme.split('+').next().unwrap_or_default() {
+            "postgresql" | "postgres" => server(5432).map(Self::Postgres),
+            "mysql" | "mariadb" => server(3306).map(Self::Mysql),
+            "sqlite" => {
+                let path = if is_jdbc { rest } else { rest.strip_prefix("///").unwrap_or_default() };
+                let path = path.strip_prefix("file://").or_else(|| path.strip_prefix("file:")).unwrap_or(path);
+                if path.is_empty() || path.starts_with(":memory:") || query.contains("mode=memory") {
+                    return unsupported("its SQLite database is in the engine's own memory".to_owned());
+                }
+                Ok(Self::Sqlite(path.to_owned()))
+            }
+            other => unsupported(format!("`live` has no client for `{other}` databases")),
+        }
+    }
+}
+
+impl Server {
+    fn parse(rest: &str, query: &str, properties: BTreeMap<String, String>, default_port: u16) -> Answer<Self> {
+        let parameters = url::form_urlencoded::parse(query.as_bytes()).into_owned();
+        let options: BTreeMap<_, _> =
+            properties.into_iter().chain(parameters).map(|(key, value)| (key.to_lowercase(), value)).collect();
+        // `jdbc:postgresql:name` has no host.
+        let (authority, database) =
+            rest.split_once("//").map_or(("", rest), |(_, rest)| rest.split_once('/').unwrap_or((rest, "")));
+        let (login, hosts) = authority.rsplit_once('@').unwrap_or(("", authority));
+        let (user, password) = login.split_once(':').unwrap_or((login, ""));
+        let given =
+            |text: &str, key: &str| (!text.is_empty()).then(|| decode(text)).or_else(|| options.get(key).cloned());
+        let hosts = if hosts.is_empty() { "localhost" } else { hosts };
+        let in_options = || Some(options.get("options")?.split_once("search_path=")?.1.split(' ').next()?.to_owned());
+        let tls = ["sslmode", "ssl_mode", "ssl", "usessl"].iter().find_map(|key| options.get(*key));
+        Ok(Self {
+            replicas: hosts.split(',').map(|host| Address::parse(host, default_port)).collect::<Answer<_>>()?,
+            database: decode(database),
+            user: given(user, "user"),
+            password: given(password, "password"),
+            search_path: options.get("currentschema").cloned().or_else(in_options),
+            wants_tls: tls.and_then(|mode| match mode.to_lowercase().as_str() {
+                "disable" | "disabled" | "false" => Some(false),
+                "allow" | "prefer" | "preferred" => None,
+                _ => Some(true),
+            }),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(uri: &str) -> Answer<Database> {
+        Database::parse(uri, BTreeMap::new())
+    }
+
+    #[test]
+    fn both_spellings_of_a_server_are_one() {
+        let jdbc = parse("jdbc:postgresql://db/lake?user=me&password=p%40ss&currentSchema=ice&ssl=true");
+        let python = parse("postgresql+psycopg2://me:p%40ss@db:5432/lake?options=-csearch_path%3Dice&sslmode=require");
+        assert_eq!(jdbc, python);
+        let Ok(Database::Postgres(server)) = jdbc else { panic!("not PostgreSQL") };
+        assert_eq!((server.password.as_deref(), server.search_path.as_deref()), (Some("p@ss"), Some("ice")));
+    }
+
+    #[test]
+    fn sqlalchemy_needs_four_slashes_for_an_absolute_path() {
+        for (uri, path) in [("sqlite:///a.db", "a.db"), ("sqlite:////d/a.db", "/d/a.db"), ("jdbc:sqlite:file:/a", "/a")]
+        {
+            assert_eq!(parse(uri), Ok(Database::Sqlite(path.to_owned())));
+        }
+        for uri in ["sqlite://", "jdbc:sqlite::memory:", "jdbc:oracle:thin:@db"] {
+            assert_eq!(parse(uri).unwrap_err().cause, Cause::Unsupported, "{uri}");
+        }
+    }
+}

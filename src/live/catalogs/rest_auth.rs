@@ -1,0 +1,128 @@
+//! How a REST or Nessie client proves who it is.
+
+use serde::Deserialize;
+
+use crate::live::client::Client;
+use crate::live::failure::{Answer, Cause, Failure, or_planned};
+use crate::live::net::aws::Signer;
+use crate::live::net::http::{Reply, Request, basic};
+use crate::model::Field;
+
+pub struct Authentication {
+    headers: Vec<(String, String)>,
+    signer: Option<Signer>,
+}
+
+impl Authentication {
+    /// Follows `AuthManagers`: OAuth2 is implied by a token or a credential.
+    pub fn open(client: Client, uri: &str) -> Answer<Self> {
+        let kind = client.get("rest.auth.type")?.unwrap_or_default().to_lowercase();
+        let headers: Vec<_> = client.below("header.")?.into_iter().collect();
+        let authorization = match kind.as_str() {
+            "none" | "noop" => None,
+            "basic" => user_and_password(client, "rest.auth.basic")?,
+            "" | "oauth2" | "sigv4" => match (client.get("token")?, client.get("credential")?) {
+                (Some(token), _) => Some(format!("Bearer {token}")),
+                (None, Some(credential)) => {
+                    let (id, secret) = credential.split_once(':').map_or((None, &*credential), |(a, b)| (Some(a), b));
+                    let endpoint = match client.get("oauth2-server-uri")? {
+                        Some(endpoint) if endpoint.contains("://") => endpoint,
+                        path => {
+                            format!("{uri}/{}", path.as_deref().unwrap_or("v1/oauth/tokens").trim_start_matches('/'))
+                        }
+                    };
+                    let scope = client.get("scope")?.or_else(|| Some("catalog".to_owned()));
+                    let form = [
+                        ("scope", scope),
+                        ("audience", client.get("audience")?),
+                        ("resource", client.get("resource")?),
+                    ];
+                    Some(fetch_token(client, &endpoint, id, secret, &form, &headers)?)
+                }
+                (None, None) => None,
+            },
+            other => return Err(unsupported(other)),
+        };
+        let is_enabled = client.get("rest.sigv4-enabled")?.is_some_and(|on| on.eq_ignore_ascii_case("true"));
+        let signer = if is_enabled || kind == "sigv4" {
+            let service = client.get("rest.signing-name")?.unwrap_or_else(|| "execute-api".to_owned());
+            let region = client.first_of(&["rest.signing-region", Field::Region.property()])?;
+            Some(signer(client, &service, region)?)
+        } else {
+            None
+        };
+        Ok(Self::new(headers, authorization, signer))
+    }
+
+    /// Nessie's own client has other names for the same things.
+    pub fn of_nessie(client: Client) -> Answer<Self> {
+        let get =
+            |key: &str| client.first_of(&[&format!("authentication.{key}"), &format!("nessie.authentication.{key}")]);
+        let (mut authorization, mut aws) = (None, None);
+        let token = get("token")?.or(client.get("token")?);
+        match (get("type")?.unwrap_or_default().to_lowercase().as_str(), get("oauth2.token-endpoint")?) {
+            ("" | "bearer", _) => authorization = token.map(|token| format!("Bearer {token}")),
+            ("none", _) => {}
+            ("basic", _) => authorization = user_and_password(client, "authentication")?,
+            ("aws", _) => aws = Some(signer(client, "execute-api", get("aws.region")?)?),
+            ("oauth2", Some(endpoint)) => {
+                let (id, secret) = (get("oauth2.client-id")?, get("oauth2.client-secret")?.unwrap_or_default());
+                let form = [("scope", get("oauth2.client-scopes")?)];
+                authorization = Some(fetch_token(client, &endpoint, id.as_deref(), &secret, &form, &[])?);
+            }
+            ("oauth2", None) => return Err(unsupported("OAuth2 without a token endpoint")),
+            (other, _) => return Err(unsupported(other)),
+        }
+        Ok(Self::new(Vec::new(), authorization, aws))
+    }
+
+    fn new(mut headers: Vec<(String, String)>, authorization: Option<String>, signer: Option<Signer>) -> Self {
+        headers.extend(authorization.map(|value| ("authorization".to_owned(), value)));
+        Self { headers, signer }
+    }
+
+    pub fn get(&self, address: &str) -> Answer<Request<'_>> {
+        Ok(Request::get(address)?.headers(&self.headers)?.signed(self.signer.as_ref()))
+    }
+}
+
+fn unsupported(kind: &str) -> Failure {
+    Failure::new(Cause::Unsupported, format!("`live` cannot authenticate with {kind}"))
+}
+
+fn user_and_password(client: Client, prefix: &str) -> Answer<Option<String>> {
+    let (user, password) = (client.get(&format!("{prefix}.username"))?, client.get(&format!("{prefix}.password"))?);
+    Ok(user.map(|user| basic(&user, &password.unwrap_or_default())))
+}
+
+fn signer(client: Client, service: &str, region: Option<String>) -> Answer<Signer> {
+    let region = region.or_else(|| client.ambient_region());
+    let region = region.ok_or_else(|| Failure::new(Cause::Setting, "it has no region to sign for: set AWS_REGION"))?;
+    Ok(client.signer(service, region, &["rest", "client"]))
+}
+
+/// The `Authorization` value from an OAuth2 client-credentials grant.
+fn fetch_token(
+    client: Client,
+    endpoint: &str,
+    id: Option<&str>,
+    secret: &str,
+    more: &[(&str, Option<String>)],
+    headers: &[(String, String)],
+) -> Answer<String> {
+    #[derive(Default, Deserialize)]
+    struct Grant {
+        access_token: String,
+    }
+    client.network.conceal(secret);
+    let fields = [("grant_type", Some("client_credentials")), ("client_id", id), ("client_secret", Some(secret))];
+    let fields = fields.into_iter().chain(more.iter().map(|(key, value)| (*key, value.as_deref())));
+    let form = url::form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(fields.filter_map(|(key, value)| Some((key, value?))))
+        .finish();
+    let request = Request::post(endpoint, "application/x-www-form-urlencoded", form)?.headers(headers)?;
+    let request = Request { action: Some("(sends the client secret)".to_owned()), ..request };
+    let grant: Grant = or_planned(client.link().send(request).and_then(Reply::json))?;
+    client.network.conceal(&grant.access_token);
+    Ok(format!("Bearer {}", grant.access_token))
+}

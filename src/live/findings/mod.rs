@@ -1,0 +1,138 @@
+//! Collects what the catalogs said into findings, one for each cause.
+
+mod wording;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::catalogs::Name;
+use super::compare::Outcome;
+use super::failure::{Cause, Failure};
+use super::questions::{Asker, Question};
+use super::survey::{Survey, Unanswered};
+use crate::model::{CatalogId, Finding, Pair, Rule, Verdict};
+use crate::source::Span;
+use wording::Sides;
+
+pub type Answers<'a> = Result<Vec<(Question<'a>, Outcome)>, Unanswered>;
+
+pub struct Findings<'s, 'a> {
+    survey: &'s Survey<'a>,
+    done: Vec<Finding>,
+    /// The catalogs and tables that each failure kept from being checked.
+    failures: BTreeMap<Failure, (BTreeSet<CatalogId>, BTreeSet<String>)>,
+    /// Publications that are reported already, so that their readers add nothing.
+    unpublished: HashSet<(CatalogId, Name)>,
+}
+
+impl<'s, 'a> Findings<'s, 'a> {
+    pub fn new(survey: &'s Survey<'a>) -> Self {
+        Self { survey, done: Vec::new(), failures: BTreeMap::new(), unpublished: HashSet::new() }
+    }
+
+    pub fn add(&mut self, finding: Finding) {
+        self.done.push(finding);
+    }
+
+    pub fn unanswered(&mut self, (catalog, failure): &Unanswered, table: Option<String>) {
+        let (catalogs, tables) = self.failures.entry(failure.clone()).or_default();
+        catalogs.insert(*catalog);
+        tables.extend(table);
+    }
+
+    /// Reports a server that the command line named. `span` is a writer that it should know.
+    pub fn unreachable_server(&mut self, server: &str, failure: &Failure, span: Option<Span>) {
+        if failure.cause == Cause::Planned {
+            return;
+        }
+        let finding = Finding::new(Rule::LiveUnreachable, format!("{server} could not be asked: {failure}"));
+        let finding = finding.help(failure.cause.advice());
+        self.add(span.into_iter().fold(finding, |finding, span| finding.label(span, "may not be running")));
+    }
+
+    pub fn unpublished(&mut self, catalog: CatalogId, name: Name, finding: Finding) {
+        self.unpublished.insert((catalog, name));
+        self.add(finding);
+    }
+
+    /// Returns each pair's verdict.
+    pub fn add_pairs(&mut self, pairs: &[Pair], answers: &[Answers]) -> Vec<Verdict> {
+        let key = |asker: &Asker| (asker.catalog, asker.query.clone());
+        let met = answers.iter().flatten().flatten().filter(|(_, outcome)| matches!(outcome, Outcome::Same));
+        let (heard, fed): (HashSet<_>, HashSet<_>) =
+            met.map(|(asked, _)| (key(&asked.writer), key(&asked.reader))).unzip();
+        // As in `check`: two pipelines may use one name, each in a catalog of its own.
+        let is_by_design = |asked: &Question| heard.contains(&key(&asked.writer)) && fed.contains(&key(&asked.reader));
+        let judge = |(pair, answers): (&Pair, &Answers)| match answers {
+            Ok(answers) => self.add_pair(pair, answers, is_by_design),
+            Err(unanswered) => {
+                self.unanswered(unanswered, None);
+                Verdict::Unknown
+            }
+        };
+        pairs.iter().zip(answers).map(judge).collect()
+    }
+
+    fn add_pair(
+        &mut self,
+        pair: &Pair,
+        answers: &[(Question, Outcome)],
+        is_by_design: impl Fn(&Question) -> bool,
+    ) -> Verdict {
+        let sides = Sides::of(self.survey.lake, pair);
+        let mut missing: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (question, outcome) in answers {
+            let Question { writer, .. } = question;
+            match outcome {
+                Outcome::Same | Outcome::NotATable => {}
+                Outcome::Failed(failures) => {
+                    failures.iter().for_each(|failed| self.unanswered(failed, Some(writer.query.name.to_string())));
+                }
+                _ if is_by_design(question) => {}
+                Outcome::Missing([Some(_), _])
+                    if self.unpublished.contains(&(writer.catalog, writer.query.name.clone())) => {}
+                Outcome::Missing(absences) => {
+                    let reasons = absences.each_ref().map(|absence| absence.as_ref().map(|absence| &absence.reason));
+                    missing.entry(reasons).or_default().push((question, absences));
+                }
+                Outcome::Different(sightings) => self.add(sides.different(question, sightings)),
+                Outcome::Forked(fork, sightings) => self.add(sides.forked(question, *fork, sightings)),
+                Outcome::Apart(pointers, failure) => self.add(sides.apart(question, pointers, failure)),
+            }
+        }
+        self.done.extend(missing.values().filter_map(|tables| sides.missing(tables)));
+        let verdict = answers.iter().map(|(_, outcome)| outcome.verdict()).min();
+        match verdict {
+            None if !self.survey.is_narrowed() => self.add(sides.nothing_to_ask()),
+            Some(Verdict::Same) if pair.verdict != Verdict::Same => {
+                self.add(sides.confirmed(answers.iter().map(|(question, _)| question.writer.query.name.to_string())));
+            }
+            _ => {}
+        }
+        verdict.unwrap_or(Verdict::Unknown)
+    }
+
+    pub fn finish(mut self) -> Vec<Finding> {
+        for (failure, (catalogs, tables)) in self.failures {
+            let catalogs: Vec<_> = catalogs.into_iter().map(|id| self.survey.lake.catalog(id)).collect();
+            let (rule, what) = match failure.cause {
+                Cause::Planned => continue,
+                Cause::Unsupported => (Rule::LiveNotChecked, "was not checked"),
+                _ => (Rule::LiveUnreachable, "could not be asked"),
+            };
+            self.done.extend(wording::unanswered(rule, what, &catalogs, &failure).map(|found| found.tables(tables)));
+        }
+        self.done.sort_by(|a, b| (&a.labels, a.rule, &a.message).cmp(&(&b.labels, b.rule, &b.message)));
+        self.done.dedup();
+        self.done
+    }
+}
+
+impl Outcome {
+    fn verdict(&self) -> Verdict {
+        match self {
+            Self::Same => Verdict::Same,
+            Self::Failed(_) | Self::NotATable | Self::Missing([Some(_), Some(_)]) => Verdict::Unknown,
+            Self::Missing(_) | Self::Different(_) | Self::Forked(..) | Self::Apart(..) => Verdict::Different,
+        }
+    }
+}

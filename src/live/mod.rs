@@ -1,0 +1,70 @@
+//! Asks the real catalogs which table each side of a pair reaches. The only code that can open a connection.
+
+mod catalogs;
+mod client;
+mod compare;
+mod failure;
+mod findings;
+mod metadata;
+mod net;
+mod publication;
+mod questions;
+mod storage;
+mod survey;
+mod writers;
+
+use std::sync::Arc;
+
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+
+pub use net::{Consent, Guard, Limits, Network, Permission, Planned, Reroute, Roots};
+
+use crate::analysis::Analysis;
+use crate::model::{Finding, TableName, Verdict};
+use crate::source::Sources;
+use compare::Outcome;
+use findings::Findings;
+use survey::Survey;
+
+pub struct Options<'a> {
+    /// Only these tables are asked for; empty means all.
+    pub tables: &'a [TableName],
+    pub connect_urls: &'a [String],
+    pub flink_urls: &'a [String],
+    pub progress: &'a ProgressBar,
+}
+
+pub struct Checked {
+    pub findings: Vec<Finding>,
+    /// What the catalogs say of each pair of the analysis.
+    pub verdicts: Vec<Verdict>,
+}
+
+/// Requests run in parallel on the current thread pool.
+pub fn check(analysis: &Analysis, sources: &Sources, network: &Arc<Network>, options: &Options) -> Checked {
+    let survey = Survey::new(analysis, sources, network, options.tables);
+    let progress = options.progress;
+    progress.set_length(analysis.pairs.len() as u64);
+    let ask_pair = |pair| {
+        let questions = questions::of(&survey, pair);
+        progress.inc_length(questions.as_ref().map_or(0, Vec::len) as u64);
+        progress.inc(1);
+        let answer = |question| {
+            let outcome = compare::both_sides(&survey, &question);
+            progress.inc(1);
+            (question, outcome)
+        };
+        let mut answers: Vec<_> = questions?.into_par_iter().map(answer).collect();
+        answers.retain(|(_, outcome)| !matches!(outcome, Outcome::NotATable));
+        Ok(answers)
+    };
+    let answers: Vec<_> = analysis.pairs.par_iter().map(ask_pair).collect();
+
+    let mut findings = Findings::new(&survey);
+    publication::check(&survey, &mut findings);
+    let verdicts = findings.add_pairs(&analysis.pairs, &answers);
+    writers::connect::check(&survey, options.connect_urls, &mut findings);
+    writers::flink::check(&survey, options.flink_urls, &mut findings);
+    Checked { findings: findings.finish(), verdicts }
+}

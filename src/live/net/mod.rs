@@ -1,0 +1,248 @@
+//! The one way out of the process: every request is routed, admitted, bounded and retried here.
+
+mod address;
+pub mod aws;
+mod guard;
+pub mod http;
+mod tls;
+
+use std::collections::{BTreeSet, HashMap};
+use std::io::{self, Read};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::Duration;
+
+pub use address::{Address, Reroute};
+pub use guard::{Consent, Guard, Permission, Purpose};
+pub use tls::Roots;
+
+use super::failure::{Answer, Cause, Failure};
+use crate::deploy::Deployment;
+use crate::model::{Host, Site, secret};
+
+const FIRST_BACK_OFF: Duration = Duration::from_millis(200);
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(5);
+/// How much of a server's own words a finding repeats.
+const MAX_QUOTE: usize = 240;
+/// Masking anything shorter would garble a message and hide nothing.
+const SHORTEST_SECRET: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// For one attempt at one request.
+    pub timeout: Duration,
+    pub retries: u32,
+    /// For one reply or file, after it is decompressed.
+    pub bytes: u64,
+}
+
+impl Limits {
+    /// Everything in `reader`, or `None` when that is more than the limit.
+    pub fn read(&self, reader: impl Read) -> io::Result<Option<Vec<u8>>> {
+        let mut bytes = Vec::new();
+        reader.take(self.bytes.saturating_add(1)).read_to_end(&mut bytes)?;
+        Ok((bytes.len() as u64 <= self.bytes).then_some(bytes))
+    }
+}
+
+/// A request that a dry run would have sent.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Planned {
+    /// `None` for a file on this machine.
+    pub host: Option<(String, Permission)>,
+    pub request: String,
+}
+
+pub struct Network {
+    pub limits: Limits,
+    pub reroutes: Vec<Reroute>,
+    pub roots: Roots,
+    guard: Guard,
+    /// Set in a dry run.
+    plan: Option<Mutex<BTreeSet<Planned>>>,
+    /// Addresses that did not answer, so that a thousand tables do not each wait for one.
+    down: Mutex<HashMap<Address, Failure>>,
+    /// By address, and by whether a proxy stands in between.
+    agents: Mutex<HashMap<(Address, bool), ureq::Agent>>,
+    secrets: Mutex<BTreeSet<String>>,
+    aws: aws::Profiles,
+}
+
+impl Network {
+    pub fn new(guard: Guard, limits: Limits, reroutes: Vec<Reroute>, roots: Roots, is_dry_run: bool) -> Arc<Self> {
+        let (down, agents, secrets, aws) = Default::default();
+        let plan = is_dry_run.then(Mutex::default);
+        Arc::new(Self { limits, reroutes, roots, guard, plan, down, agents, secrets, aws })
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.plan.is_some()
+    }
+
+    pub fn planned(&self) -> Vec<Planned> {
+        self.plan.iter().flat_map(|plan| lock(plan).clone()).collect()
+    }
+
+    /// In a dry run, notes the request and stops it.
+    pub fn plan(&self, host: Option<(String, Permission)>, request: &str) -> Answer<()> {
+        let Some(plan) = &self.plan else { return Ok(()) };
+        lock(plan).insert(Planned { host, request: secret::redact_urls(request) });
+        Err(Failure::new(Cause::Planned, "this is a dry run"))
+    }
+
+    /// Remembers a secret that a server may repeat.
+    pub fn conceal(&self, secret: &str) {
+        if secret.len() >= SHORTEST_SECRET {
+            lock(&self.secrets).insert(secret.to_owned());
+        }
+    }
+
+    /// The first line of a server's own words, made safe to print.
+    pub fn quote(&self, text: &str) -> String {
+        // In reverse order, a secret comes before the shorter ones that it starts with.
+        let masked = lock(&self.secrets).iter().rfold(text.to_owned(), |text, known| text.replace(known, secret::MASK));
+        let line = secret::redact_urls(masked.trim().lines().next().unwrap_or_default());
+        line.chars().filter(|c| !c.is_control()).take(MAX_QUOTE).collect()
+    }
+}
+
+/// The network as one client sees it.
+#[derive(Clone, Copy)]
+pub struct Link<'a> {
+    pub network: &'a Arc<Network>,
+    /// Where the client runs, which decides what its host names mean; `None` is this machine.
+    pub site: Option<(&'a Deployment, Site)>,
+    pub purpose: Purpose,
+}
+
+/// An admitted address.
+#[derive(Clone, Debug)]
+pub struct Peer {
+    /// As the client names it, which is what a certificate and a `Host` header must say.
+    pub written: Address,
+    pub actual: Address,
+}
+
+impl std::fmt::Display for Peer {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { written, actual } = self;
+        if written == actual { write!(formatter, "{written}") } else { write!(formatter, "{written} (at {actual})") }
+    }
+}
+
+impl<'a> Link<'a> {
+    pub fn local(network: &'a Arc<Network>) -> Self {
+        Self { network, site: None, purpose: Purpose::Lookup }
+    }
+
+    /// Runs `attempt` against an address that is allowed, and again while its failure may pass.
+    pub fn call<T>(&self, written: &Address, request: &str, attempt: impl Fn(&Peer) -> Answer<T>) -> Answer<T> {
+        let network = self.network;
+        let peer = Peer { written: written.clone(), actual: self.route(written)? };
+        network.plan(Some((peer.actual.to_string(), network.guard.permission(&peer.actual, self.purpose))), request)?;
+        network.guard.admit(&peer.actual, self.purpose)?;
+        if let Some(failure) = lock(&network.down).get(&peer.actual) {
+            return Err(failure.clone());
+        }
+        let (mut answer, mut pause) = (attempt(&peer), FIRST_BACK_OFF);
+        for _ in 0..network.limits.retries {
+            if !answer.as_ref().is_err_and(|failure| failure.cause.is_worth_retrying()) {
+                break;
+            }
+            std::thread::sleep(pause);
+            (answer, pause) = (attempt(&peer), LONGEST_BACK_OFF.min(pause * 2));
+        }
+        answer.inspect_err(|failure| {
+            if failure.cause.is_about_address() {
+                lock(&network.down).insert(peer.actual.clone(), failure.clone());
+            }
+        })
+    }
+
+    /// As [`Self::call`], for a driver that opens its own socket and may wait for ever.
+    pub fn call_driver<T: Send + 'static>(
+        &self,
+        written: &Address,
+        request: &str,
+        attempt: impl Fn(&Network, &Peer, &[SocketAddr]) -> Answer<T> + Clone + Send + 'static,
+    ) -> Answer<T> {
+        self.call(written, request, |peer| {
+            let (attempt, network, sockets) = (attempt.clone(), self.network.clone(), self.sockets(&peer.actual)?);
+            let owned = peer.clone();
+            within(self.network.limits.timeout, move || attempt(&network, &owned, &sockets))
+                .unwrap_or_else(|| Err(Failure::timeout(peer)))
+        })
+    }
+
+    fn route(&self, written: &Address) -> Answer<Address> {
+        if let Some(address) = self.network.reroutes.iter().find_map(|rule| rule.address(written)) {
+            return Ok(address);
+        }
+        let Some((deployment, site)) = self.site else { return Ok(written.clone()) };
+        let enclosed = |detail: String| Err(Failure::new(Cause::Enclosed, detail));
+        // A port that only the host can use would give an answer that the engine never gets.
+        if let Some(unreachable) = deployment.unreachable(site, &written.name(), Some(written.port)) {
+            return Err(Failure::new(Cause::Rejected, unreachable.cause));
+        }
+        let endpoint = deployment.resolve(site, &written.name(), Some(written.port));
+        match (&endpoint.host, deployment.published_port(&endpoint)) {
+            (Host::Loopback { within: Some(_) }, _) => enclosed(format!("{written} is its container's own address")),
+            _ if written.is_loopback() && site.process.is_none() => Ok(written.clone()),
+            (_, Some(port)) => Ok(Address::loopback(port)),
+            (Host::Loopback { within: None }, _) => Ok(Address::loopback(written.port)),
+            (Host::Service { .. }, _)
+                if self.network.guard.permission(written, self.purpose) != Permission::Allowed =>
+            {
+                enclosed(format!("{written} is a Compose service with no published port"))
+            }
+            _ => Ok(written.clone()),
+        }
+    }
+
+    /// Resolves an admitted address. Callers connect to these very sockets, so a name cannot change after the check.
+    fn sockets(&self, address: &Address) -> Answer<Vec<SocketAddr>> {
+        let (name, port) = (address.name(), address.port);
+        let sockets: Vec<SocketAddr> = match address.ip() {
+            Some(ip) => vec![(ip, port).into()],
+            None if address.is_loopback() => {
+                vec![(Ipv4Addr::LOCALHOST, port).into(), (Ipv6Addr::LOCALHOST, port).into()]
+            }
+            None => within(self.network.limits.timeout, move || (name, port).to_socket_addrs())
+                .and_then(Result::ok)
+                .map(Vec::from_iter)
+                .unwrap_or_default(),
+        };
+        if sockets.is_empty() {
+            return Err(Failure::new(Cause::Dns, format!("DNS has no address for {}", address.name())));
+        }
+        let is_metadata = sockets.iter().any(|socket| address::is_instance_metadata(socket.ip()));
+        if is_metadata && !self.network.guard.allows_instance_metadata(self.purpose) {
+            return Err(guard::forbidden(address));
+        }
+        Ok(sockets)
+    }
+}
+
+/// The first answer from any of several replicas, or else the first failure.
+pub fn first_answer<R, T>(replicas: impl IntoIterator<Item = R>, ask: impl Fn(R) -> Answer<T>) -> Answer<T> {
+    let mut first = None;
+    for replica in replicas {
+        match ask(replica) {
+            Ok(answer) => return Ok(answer),
+            Err(failure) => first.get_or_insert(failure),
+        };
+    }
+    Err(first.unwrap_or_else(|| Failure::new(Cause::Setting, "its address names no host")))
+}
+
+/// Gives up on `work` after `timeout`, and leaves its thread to end with the process.
+fn within<T: Send + 'static>(timeout: Duration, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || sender.send(work()).is_ok()).ok()?;
+    receiver.recv_timeout(timeout).ok()
+}
+
+/// Every value behind these locks stays valid if a holder panics.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

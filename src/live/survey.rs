@@ -1,0 +1,87 @@
+//! Every catalog of a run, each opened and listed at most once.
+
+use std::sync::{Arc, OnceLock};
+
+use super::catalogs::{self, Finder, Lookup, Name, Query};
+use super::client::Client;
+use super::failure::{Answer, Failure};
+use super::net::Network;
+use super::storage::Storage;
+use crate::analysis::Analysis;
+use crate::model::{CatalogId, Lake, TableName};
+use crate::source::Sources;
+
+/// A failure, and the catalog that could not be asked.
+pub type Unanswered = (CatalogId, Failure);
+
+pub struct Survey<'a> {
+    pub lake: &'a Lake,
+    pub sources: &'a Sources,
+    pub network: &'a Arc<Network>,
+    wanted: &'a [TableName],
+    slots: Vec<Slot<'a>>,
+}
+
+struct Slot<'a> {
+    client: Client<'a>,
+    finder: OnceLock<Answer<Box<dyn Finder + 'a>>>,
+    listing: OnceLock<Answer<Vec<Name>>>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(
+        analysis: &'a Analysis,
+        sources: &'a Sources,
+        network: &'a Arc<Network>,
+        wanted: &'a [TableName],
+    ) -> Self {
+        let Analysis { lake, deployment, .. } = analysis;
+        let slots = lake.catalogs.iter().map(|catalog| Slot {
+            client: Client { catalog, sources, deployment, network },
+            finder: OnceLock::new(),
+            listing: OnceLock::new(),
+        });
+        Self { lake, sources, network, wanted, slots: slots.collect() }
+    }
+
+    pub fn is_narrowed(&self) -> bool {
+        !self.wanted.is_empty()
+    }
+
+    pub fn wants(&self, name: &Name) -> bool {
+        !self.is_narrowed() || self.wanted.iter().any(|pattern| pattern.could_be(&name.to_string()))
+    }
+
+    pub fn storage(&self, id: CatalogId) -> Storage<'a> {
+        Storage(self.slots[id.0].client)
+    }
+
+    fn finder(&self, id: CatalogId) -> Answer<&dyn Finder> {
+        let slot = &self.slots[id.0];
+        slot.finder.get_or_init(|| catalogs::finder(slot.client)).as_deref().map_err(Failure::clone)
+    }
+
+    pub fn find(&self, id: CatalogId, query: &Query) -> Result<Lookup, Unanswered> {
+        let found = self.finder(id).and_then(|finder| finder.find(query));
+        self.storage(id).plan_metadata_read();
+        found.map_err(|failure| (id, failure))
+    }
+
+    pub fn list(&self, id: CatalogId) -> Result<&[Name], Unanswered> {
+        let sorted = || {
+            let mut names = self.finder(id)?.list()?;
+            names.sort();
+            Ok(names)
+        };
+        self.slots[id.0].listing.get_or_init(sorted).as_deref().map_err(|failure| (id, failure.clone()))
+    }
+
+    /// Where a missing table does exist, near where it was looked for. These are hints, so failures give none.
+    pub fn elsewhere(&self, id: CatalogId, query: &Query) -> Vec<String> {
+        let mut places = self.finder(id).and_then(|finder| finder.elsewhere(query)).unwrap_or_default();
+        places.sort();
+        let is_namesake = |name: &&Name| name.table.eq_ignore_ascii_case(&query.name.table) && **name != query.name;
+        places.extend(self.list(id).unwrap_or_default().iter().filter(is_namesake).map(|name| format!("as `{name}`")));
+        places
+    }
+}
