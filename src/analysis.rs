@@ -3,7 +3,9 @@
 use crate::config::Config;
 use crate::deploy::Deployment;
 use crate::model::{Finding, Lake, Pair, Settings};
+use crate::session::{self, Loaded, Project};
 use crate::source::{FileId, Sources, Span};
+use crate::{link, rules};
 
 #[derive(Debug, Default)]
 pub struct Options {
@@ -28,6 +30,15 @@ pub struct Analysis {
     pub failures: Vec<(FileId, String)>,
 }
 
-pub fn analyse(sources: &Sources, config: &Config, _options: &Options) -> Analysis {
-    Analysis { deployment: Deployment::discover(sources, config), ..Analysis::default() }
+pub fn analyse(sources: &Sources, config: &Config, options: &Options) -> Analysis {
+    let mut config = config.clone();
+    config.vars.extend(options.environment.clone());
+    let deployment = Deployment::discover(sources, &config);
+    let project = Project::new(sources, &deployment, config.vars);
+    let loaded = session::load(&project, options.parse_everything);
+    let links = link::link(sources, &loaded);
+    let findings =
+        rules::check(&rules::Context { project: &project, loaded: &loaded, lake: &loaded.lake, links: &links });
+    let Loaded { lake, files, secrets, failures, .. } = loaded;
+    Analysis { deployment, lake, pairs: links.pairs, findings, files, secrets, failures }
 }

@@ -8,10 +8,13 @@ mod config;
 mod deploy;
 mod engines;
 mod eval;
+mod link;
 #[cfg(feature = "live")]
 mod live;
 mod model;
 mod report;
+mod rules;
+mod session;
 mod source;
 mod syntax;
 

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::run::Run;
 use crate::model::secret::{self, Secret};
-use crate::model::{Backend, Declaration, Engine, Field, Finding, Format, Role, Rule, Setting, Settings, Value};
+use crate::model::{
+    Backend, Conditions, Declaration, Engine, Field, Finding, Format, Role, Rule, Setting, Settings, Value,
+};
 use crate::source::Span;
 
 /// An engine's key, and Iceberg's name for it. The first row for a name is the spelling that we advise.
@@ -100,14 +102,17 @@ impl Draft {
         }
     }
 
-    pub fn finish(self, run: &Run<'_>, backend: Backend) -> Declaration {
+    pub fn finish(mut self, run: &Run<'_>, backend: Backend) -> Declaration {
+        self.properties.values_mut().for_each(|setting| setting.value = run.settle(&setting.value));
+        self.under(run.conditions.clone(), backend)
+    }
+
+    /// The declaration that holds under `conditions`, from values that are settled already.
+    pub fn under(self, conditions: Conditions, backend: Backend) -> Declaration {
         let Self { engine, format, role, name, span, properties, is_complete } = self;
-        let (secrets, properties): (BTreeMap<_, _>, _) = properties
-            .into_iter()
-            .map(|(name, setting)| (name, Setting::new(setting.key, run.settle(&setting.value))))
-            .partition(|(name, _)| secret::is_secret_key(name));
+        let (secrets, properties): (BTreeMap<_, _>, _) =
+            properties.into_iter().partition(|(name, _)| secret::is_secret_key(name));
         let secrets = secrets.into_iter().map(|(name, setting)| (name, Secret::new(setting.value))).collect();
-        let conditions = run.conditions.clone();
         Declaration { engine, format, role, name, backend, span, properties, secrets, conditions, is_complete }
     }
 }

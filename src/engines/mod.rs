@@ -10,6 +10,7 @@ mod java;
 mod launch;
 mod paimon;
 mod placeholders;
+mod publication;
 mod pyiceberg;
 mod registry;
 mod replay;
@@ -19,9 +20,13 @@ mod sql;
 mod surroundings;
 mod trino;
 
-pub use iceberg::backend_of;
+pub use iceberg::{backend_of, name_in_path};
 pub use launch::{Input, Launch, launches};
-pub use registry::{advice, confs, engine_named_in, is_server, only_writes, unspellable};
+pub use publication::publications;
+pub use registry::{
+    addresses_buckets_by_host, advice, confs, engine_named_in, folds_case, is_conf_path, is_server, only_writes,
+    unspellable,
+};
 pub use replay::replay;
 pub use run::{Fact, Outcome};
 pub use surroundings::{ConfKind, Export, Shared, SharedKey, Surroundings};

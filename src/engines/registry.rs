@@ -55,6 +55,26 @@ pub fn only_writes(engine: Engine) -> bool {
     matches!(engine, Engine::KafkaConnect | Engine::DebeziumServer | Engine::FlinkCdc)
 }
 
+/// Whether an engine lower-cases every name that it is given.
+pub fn folds_case(engine: Engine) -> bool {
+    matches!(engine, Engine::Trino | Engine::Presto | Engine::Athena | Engine::Hive)
+}
+
+/// Whether a client puts the bucket in the host name unless it is told otherwise, as AWS's Java SDK does.
+pub fn addresses_buckets_by_host(declared: &Declaration) -> bool {
+    let uses_own_driver =
+        declared.properties.get("io-impl").is_some_and(|class| class.value.masked().ends_with("S3FileIO"));
+    declared.setting(Field::StorageEndpoint).is_some() && (uses_own_driver || declared.engine == Engine::Trino)
+}
+
+/// Whether a file is worth reading for its path alone, with no keyword in it.
+pub fn is_conf_path(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let is_flinks =
+        name.starts_with("flink-conf") || matches!(name, "config.yaml" | "config.yml") && path.contains("flink");
+    is_flinks || name.ends_with("-site.xml") || name.contains("pyiceberg.y")
+}
+
 /// The engine configuration that a document is, for the jobs around it.
 pub fn confs(document: &Document) -> Option<Export> {
     let site = || {

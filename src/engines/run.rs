@@ -12,9 +12,20 @@ pub enum Fact {
     /// Brings a Nessie ref or table branch into another; `None` when its name is not known.
     Merges { from: Option<Value> },
     /// A query names a catalog that its engine's visible settings lack.
-    UndeclaredCatalog { engine: Engine, name: Value, table: Span },
+    UndeclaredCatalog { engine: Engine, name: Value, table: TableName },
     /// Creates or alters a Paimon table with these options, which may publish it as Iceberg.
     PaimonOptions { catalog: CatalogId, table: TableName, options: Settings, primary_key: Option<Span> },
+}
+
+impl Fact {
+    /// The same fact about the catalogs that `renumber` gives; `None` if one of them is gone.
+    pub fn renumbered(&self, renumber: impl Fn(CatalogId) -> Option<CatalogId>) -> Option<Self> {
+        let mut fact = self.clone();
+        if let Self::PaimonOptions { catalog, .. } = &mut fact {
+            *catalog = renumber(*catalog)?;
+        }
+        Some(fact)
+    }
 }
 
 /// All ids in an outcome index its own `declarations`.

@@ -175,11 +175,7 @@ impl Names {
         match catalog.map(|catalog| (catalog, self.lookup(run, catalog))) {
             Some((_, Some(ids))) => ids.into_iter().map(|id| Target::new(id, table.clone())).collect(),
             Some((catalog, None)) if catalog.known().is_some() => {
-                run.fact(Fact::UndeclaredCatalog {
-                    engine: self.engine,
-                    name: catalog.clone(),
-                    table: table.name.span(),
-                });
+                run.fact(Fact::UndeclaredCatalog { engine: self.engine, name: catalog.clone(), table });
                 Vec::new()
             }
             _ => guess(run, self.engine, &table),

@@ -245,4 +245,6 @@ pub struct Catalog {
     pub directories: Option<Store>,
     /// Whether something visibly mounts, runs or posts it.
     pub is_deployed: bool,
+    /// Whether it is certain to run in the process of its site, and not merely mounted there.
+    pub is_contained: bool,
 }

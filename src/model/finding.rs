@@ -66,7 +66,7 @@ rules! {
     RegisteredTwice "registered-twice" Error,
     DestructiveDrop "destructive-drop" Warning,
     StaleReader "stale-reader" Warning,
-    Undecided "undecided" Warning,
+    Undecided "undecided" Note,
     InvalidCatalog "invalid-catalog" Error,
     ImplicitCatalog "implicit-catalog" Warning,
     IgnoredKey "ignored-key" Warning,

@@ -17,6 +17,11 @@ impl Secret {
         Self(value)
     }
 
+    /// Everywhere that it is written.
+    pub fn spans(&self) -> Vec<Span> {
+        secret_spans("secret", &self.0)
+    }
+
     #[cfg(feature = "live")]
     pub fn expose(&self) -> &Value {
         &self.0

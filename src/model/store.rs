@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Backend, Endpoint, Field, Location, ServerKind, Setting, Value, Verdict};
+use super::{Backend, Endpoint, Field, HOLE, Location, ServerKind, Setting, Value, Verdict};
 
 /// The value of one identity field, normalised.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -96,6 +96,7 @@ impl Identity {
             }
             (Self::Location(ours), Self::Location(theirs)) => ours.compare(theirs),
             (Self::Open(ours), Self::Open(theirs)) if ours.is_same_as(theirs) => Verdict::Same,
+            (Self::Open(ours), Self::Open(theirs)) if differ_below_one_variable(ours, theirs) => Verdict::Different,
             (Self::Ambient, Self::Ambient) => Verdict::Same,
             (Self::Advisory(ours), Self::Advisory(theirs)) if ours == theirs => Verdict::Same,
             (Self::Private(ours), Self::Private(theirs)) => Verdict::of(ours == theirs),
@@ -104,6 +105,15 @@ impl Identity {
             _ => Verdict::Different,
         }
     }
+}
+
+/// `${ROOT}/a` and `${ROOT}/b` differ whatever the variable holds.
+fn differ_below_one_variable(ours: &Value, theirs: &Value) -> bool {
+    let split = |value: &Value| {
+        let end = value.masked().rfind(HOLE)? + HOLE.len_utf8();
+        value.masked()[end..].starts_with('/').then(|| value.slice(0..end))
+    };
+    split(ours).zip(split(theirs)).is_some_and(|(our_top, their_top)| our_top.is_same_as(&their_top))
 }
 
 impl fmt::Display for Identity {
@@ -155,6 +165,19 @@ impl Route {
 impl Store {
     pub fn routes(&self) -> impl Iterator<Item = &Route> {
         std::iter::once(&self.route).chain(&self.behind)
+    }
+
+    /// Whether `Orders` and `orders` are two tables here; `None` when that is up to a server we do not know.
+    pub fn keeps_case(&self) -> Option<bool> {
+        let route = self.behind.as_ref().unwrap_or(&self.route);
+        let uri = route.key(Field::Uri).and_then(|key| key.given.as_ref()).map_or("", |given| given.value.masked());
+        match route.backend {
+            Backend::Hive | Backend::Glue | Backend::S3Tables => Some(false),
+            Backend::Jdbc if uri.contains("mysql") || uri.contains("mariadb") => Some(false),
+            Backend::Rest => (self.server == Some(ServerKind::Lakekeeper)).then_some(false),
+            Backend::Custom(_) | Backend::Snowflake | Backend::Unknown => None,
+            _ => Some(true),
+        }
     }
 
     /// Symmetric, but not transitive: replica lists may overlap without being equal.

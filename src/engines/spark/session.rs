@@ -193,12 +193,9 @@ impl Session {
                 || parts.len() > 2 && !parts.last().is_some_and(iceberg::is_metadata_table) =>
             {
                 let missing = if catalog.is(SESSION_CATALOG) { first } else { &catalog };
-                if self.is_seen(run) {
-                    run.fact(Fact::UndeclaredCatalog {
-                        engine: Engine::Spark,
-                        name: missing.clone(),
-                        table: name.span,
-                    });
+                let rest = if catalog.is(SESSION_CATALOG) { rest } else { parts };
+                if let Some(table) = TableName::from_parts(rest.to_vec()).filter(|_| self.is_seen(run)) {
+                    run.fact(Fact::UndeclaredCatalog { engine: Engine::Spark, name: missing.clone(), table });
                 }
                 return Vec::new();
             }

@@ -1,0 +1,205 @@
+//! Pairs writers with readers, within each stack, and gives each pair a verdict.
+
+mod by_catalog;
+mod by_table;
+mod index;
+mod meeting;
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::engines::Fact;
+use crate::model::{
+    Catalog, CatalogId, Comparison, Environment, Lake, Pair, Severity, Side, StackId, UseId, Value, Verdict,
+};
+use crate::session::Loaded;
+use crate::source::Sources;
+
+/// Why a reader does not get a writer's rows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The pair's stores differ.
+    Store,
+    Namespace,
+    Branch,
+    /// The reader cannot ask for the name: the reason, and the remedy.
+    Spelling(String, String),
+    /// One side goes through a catalog that opens neither Iceberg nor Paimon tables.
+    ForeignCatalog,
+    /// The table is in one format and is read as the other.
+    Format,
+    /// The reader scans the table's directory for data files.
+    RawFiles,
+}
+
+/// What the pairing rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Basis {
+    Table,
+    /// The other side only creates the table.
+    Definition,
+    /// The other side writes a table of the same name, and nothing reads either.
+    TwoWriters,
+    /// No query names the table; the other side is the catalog that queries would go through.
+    Catalog,
+}
+
+/// A pair that does not meet, or that looks as if it does not, with nothing else to make up for it.
+#[derive(Clone, Debug)]
+pub struct Split {
+    pub pair: Pair,
+    pub cause: Cause,
+    pub basis: Basis,
+    /// The highest level that the evidence bears.
+    pub severity: Severity,
+}
+
+#[derive(Debug, Default)]
+pub struct Links {
+    /// Those that meet, those that are undecided, and those that are split. Two sides that each have a partner of
+    /// their own are no pair.
+    pub pairs: Vec<Pair>,
+    pub splits: Vec<Split>,
+    /// Catalogs that nothing deploys, beside a deployed one of the same engine and name.
+    pub superseded: HashSet<CatalogId>,
+}
+
+/// One stack's share of the lake.
+struct Stack<'a> {
+    sources: &'a Sources,
+    lake: &'a Lake,
+    catalogs: Vec<CatalogId>,
+    uses: Vec<UseId>,
+    /// The refs and branches that something merges; `None` may be any.
+    merged: Vec<Option<&'a Value>>,
+}
+
+pub fn link(sources: &Sources, loaded: &Loaded) -> Links {
+    let lake = &loaded.lake;
+    let mut links = Links { superseded: superseded(sources, lake), ..Links::default() };
+    let mut stacks: BTreeMap<StackId, Stack<'_>> = BTreeMap::new();
+    for (index, catalog) in
+        lake.catalogs.iter().enumerate().filter(|(index, _)| !links.superseded.contains(&CatalogId(*index)))
+    {
+        let empty = || Stack { sources, lake, catalogs: Vec::new(), uses: Vec::new(), merged: Vec::new() };
+        stacks.entry(catalog.site.stack).or_insert_with(empty).catalogs.push(CatalogId(index));
+    }
+    for (index, used) in lake.uses.iter().enumerate().filter(|(_, used)| !links.superseded.contains(&used.catalog)) {
+        stacks.entry(lake.catalog(used.catalog).site.stack).and_modify(|stack| stack.uses.push(UseId(index)));
+    }
+    for placed in &loaded.facts {
+        if let Fact::Merges { from } = &placed.fact {
+            stacks.entry(placed.stack).and_modify(|stack| stack.merged.push(from.as_ref()));
+        }
+    }
+    for stack in stacks.values() {
+        let mut found = by_table::link(stack);
+        by_catalog::link(stack, &mut found);
+        links.pairs.extend(found.pairs.into_iter().chain(found.splits.iter().map(|split| split.pair.clone())));
+        links.splits.extend(found.splits);
+    }
+    links.pairs = one_for_each_two_declarations(lake, links.pairs);
+    links
+}
+
+/// What has been found in one stack so far.
+#[derive(Default)]
+struct Found {
+    pairs: Vec<Pair>,
+    splits: Vec<Split>,
+    /// Catalogs through which a job reads what it wrote itself.
+    self_contained: HashSet<CatalogId>,
+}
+
+impl Stack<'_> {
+    fn catalog_of(&self, id: UseId) -> &Catalog {
+        self.lake.catalog(self.lake.table_use(id).catalog)
+    }
+
+    fn is_merged(&self, branch: &str) -> bool {
+        self.merged.iter().any(|from| from.and_then(Value::known).is_none_or(|from| from == branch))
+    }
+
+    /// How many folders two catalogs' declarations share.
+    fn nearness(&self, a: &Catalog, b: &Catalog) -> usize {
+        self.sources.place(a.declared.span.file).shared_depth(self.sources.place(b.declared.span.file))
+    }
+}
+
+fn can_run_together(a: &Catalog, b: &Catalog) -> bool {
+    Environment::alike(a.environment, b.environment) && a.declared.conditions.compatible_with(&b.declared.conditions)
+}
+
+/// A side with no environment needs to agree with only one of the other side's environments.
+fn is_for_another_environment(
+    side: &Catalog,
+    counterpart: &Catalog,
+    mut its_partners: impl Iterator<Item = Option<Environment>>,
+) -> bool {
+    side.environment.is_some()
+        && counterpart.environment.is_none()
+        && its_partners.any(|other| other.is_some() && other != side.environment)
+}
+
+fn pair_of_catalogs(writer: Side, reader: CatalogId, stores: Comparison) -> Pair {
+    Pair { writer, reader: Side { catalog: reader, uses: Vec::new() }, verdict: stores.verdict, stores }
+}
+
+/// A program that sets a catalog up for itself means it, so only configuration files can be left over.
+fn superseded(sources: &Sources, lake: &Lake) -> HashSet<CatalogId> {
+    let identity = |catalog: &'_ Catalog| {
+        (catalog.site.stack, catalog.declared.engine, catalog.declared.name.masked().to_owned(), catalog.environment)
+    };
+    let is_file_of_settings = |catalog: &Catalog| {
+        let name = sources.place(catalog.declared.span.file).name();
+        !crate::engines::only_writes(catalog.declared.engine)
+            && [".conf", ".properties"].iter().any(|end| name.contains(end))
+    };
+    let deployed = lake.catalogs.iter().filter(|catalog| catalog.is_deployed);
+    let files: HashSet<_> = deployed.clone().map(|catalog| (catalog.site.stack, catalog.declared.span)).collect();
+    let deployed: HashSet<_> = deployed.map(identity).collect();
+    let is_left_over = |catalog: &Catalog| {
+        is_file_of_settings(catalog)
+            && deployed.contains(&identity(catalog))
+            && !files.contains(&(catalog.site.stack, catalog.declared.span))
+    };
+    lake.catalogs
+        .iter()
+        .enumerate()
+        .filter(|(_, catalog)| is_left_over(catalog))
+        .map(|(index, _)| CatalogId(index))
+        .collect()
+}
+
+/// Joins the pairs of the same two declarations, which several tables, jobs or variants of a stack give.
+fn one_for_each_two_declarations(lake: &Lake, pairs: Vec<Pair>) -> Vec<Pair> {
+    let mut joined: BTreeMap<_, Pair> = BTreeMap::new();
+    for pair in pairs {
+        let written = |side: &Side| {
+            let catalog = lake.catalog(side.catalog);
+            (catalog.declared.span, catalog.environment, catalog.store.to_string())
+        };
+        let key = (written(&pair.writer), written(&pair.reader), pair.verdict);
+        match joined.get_mut(&key) {
+            Some(known)
+                if known.writer.catalog == pair.writer.catalog && known.reader.catalog == pair.reader.catalog =>
+            {
+                known.writer.uses.extend(pair.writer.uses);
+                known.reader.uses.extend(pair.reader.uses);
+            }
+            Some(_) => {}
+            None => drop(joined.insert(key, pair)),
+        }
+    }
+    // Once two catalogs are split or undecided over a table, that their stores agree is no pair of its own.
+    let unsettled: HashSet<_> =
+        joined.keys().filter(|key| key.2 != Verdict::Same).map(|key| (key.0.clone(), key.1.clone())).collect();
+    joined.retain(|key, pair| {
+        key.2 != Verdict::Same || !pair.reader.uses.is_empty() || !unsettled.contains(&(key.0.clone(), key.1.clone()))
+    });
+    let mut pairs: Vec<Pair> = joined.into_values().collect();
+    for uses in pairs.iter_mut().flat_map(|pair| [&mut pair.writer.uses, &mut pair.reader.uses]) {
+        uses.sort();
+        uses.dedup();
+    }
+    pairs
+}

@@ -1,0 +1,94 @@
+//! The words and labels that rules have in common.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Context;
+use crate::engines;
+use crate::model::{Backend, Catalog, Finding, Role, Setting, StackId, UseId};
+use crate::source::Span;
+
+/// A message names this many tables, and counts the rest.
+const MAX_TABLES_NAMED: usize = 2;
+/// A value is traced to at most this many lines.
+const MAX_ORIGINS: usize = 3;
+
+/// For example "Trino's catalog `lake`".
+pub fn who(catalog: &Catalog) -> String {
+    let declared = &catalog.declared;
+    match declared.role {
+        Role::Publication => format!("Paimon (in {})", declared.engine),
+        _ if declared.backend == Backend::Path
+            || engines::only_writes(declared.engine)
+            || declared.name.known().is_none() =>
+        {
+            declared.engine.to_string()
+        }
+        _ => format!("{} (catalog `{}`)", declared.engine, declared.name),
+    }
+}
+
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+}
+
+/// For example "`a.b`, `a.c` and 3 more tables".
+pub fn list(tables: &[String]) -> String {
+    let named: Vec<String> = tables.iter().take(MAX_TABLES_NAMED).map(|table| format!("`{table}`")).collect();
+    match tables.len() - named.len() {
+        _ if tables.is_empty() => "its tables".to_owned(),
+        0 => named.join(" and "),
+        1 => format!("{} and 1 more table", named.join(", ")),
+        more => format!("{} and {more} more tables", named.join(", ")),
+    }
+}
+
+impl Context<'_> {
+    /// The names in `uses`, leaving out those that are all hole.
+    pub fn table_names(&self, uses: impl IntoIterator<Item = UseId>) -> Vec<String> {
+        let names = uses.into_iter().map(|id| self.lake.table_use(id).table.to_string());
+        names.filter(|name| name.chars().any(char::is_alphanumeric)).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The certain uses of known tables in deployed lakehouse catalogs, by stack and by name in lower case.
+    pub fn uses_by_table(&self) -> BTreeMap<(StackId, String), Vec<UseId>> {
+        let mut tables: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (index, used) in self.lake.uses.iter().enumerate() {
+            let catalog = self.lake.catalog(used.catalog);
+            let is_lakehouse = !matches!(catalog.declared.role, Role::Foreign | Role::RawFiles);
+            if used.is_certain
+                && used.table.is_known()
+                && is_lakehouse
+                && !self.links.superseded.contains(&used.catalog)
+            {
+                tables.entry((catalog.site.stack, used.table.masked().to_lowercase())).or_default().push(UseId(index));
+            }
+        }
+        tables
+    }
+
+    /// Labels a setting where its value is written, and also where it is used if that is on another line.
+    pub fn label_setting(&self, mut finding: Finding, setting: &Setting, text: &str) -> Finding {
+        let line = |span: Span| (span.file, self.project.sources.positions(span).0.line);
+        let mut by_line: Vec<Span> = Vec::new();
+        for origin in setting.value.origins() {
+            match by_line.iter_mut().find(|known| line(**known) == line(origin)) {
+                Some(known) => *known = known.to(origin),
+                None => by_line.push(origin),
+            }
+        }
+        let used_at = setting.key.span();
+        // The pieces from elsewhere are the ones that someone chose.
+        by_line.sort_by_key(|span| line(*span) == line(used_at));
+        let is_apart = by_line.iter().all(|span| line(*span) != line(used_at));
+        for (index, span) in by_line.into_iter().take(MAX_ORIGINS).enumerate() {
+            let text = match index {
+                0 => text,
+                _ if line(span) == line(used_at) => "used here",
+                _ => "part of that value",
+            };
+            finding = finding.label(span, text);
+        }
+        if is_apart { finding.label(used_at, "used here") } else { finding }
+    }
+}

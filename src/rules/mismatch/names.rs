@@ -1,0 +1,96 @@
+//! Describes a writer and a reader that are split by something other than their stores.
+
+use super::Group;
+use crate::link::Cause;
+use crate::model::{Finding, Format, Role, TableUse, Verdict};
+use crate::rules::Context;
+use crate::rules::describe::{capitalised, list, who};
+
+/// Further uses with the same fault that get a label each.
+const MAX_FURTHER_LABELS: usize = 3;
+
+pub fn describe(context: &Context<'_>, group: &Group<'_>) -> Finding {
+    let (lake, pair) = (context.lake, &group.first().pair);
+    let (writer, reader) = (lake.catalog(pair.writer.catalog), lake.catalog(pair.reader.catalog));
+    let (written, read) = (lake.table_use(pair.writer.uses[0]), lake.table_use(pair.reader.uses[0]));
+    let reads = group.uses(context, |split| &split.pair.reader);
+    let (ours, theirs, engine) = (capitalised(&who(writer)), who(reader), reader.declared.engine);
+    let tables = list(&context.table_names(reads.clone()));
+    let new = |message: String, help: String| Finding::new(group.rule, message).help(help);
+    let finding = match &group.first().cause {
+        Cause::Namespace => {
+            let message = format!(
+                "{ours} writes {}, but {theirs} reads {tables}, which nothing writes. {engine} will find no such table, or one that stays empty.",
+                list(&context.table_names(group.uses(context, |split| &split.pair.writer)))
+            );
+            let finding = new(message, format!("Use one name on both sides: read `{}`, or write `{}`.", written.table, read.table));
+            let finding = label_name(context, finding, read, "reads");
+            label_name(context, finding, written, "writes")
+        }
+        Cause::Branch => {
+            let branch = |used: &TableUse| used.branch.as_ref().map_or_else(|| "main".to_owned(), ToString::to_string);
+            let (to, from) = (branch(written), branch(read));
+            let message = format!("{ours} commits {tables} to the branch `{to}`, but {theirs} reads `{from}`. Nothing publishes `{to}`, so {engine} will find the table and none of the new rows.");
+            let mut finding = new(message, format!("Commit to `{from}`, read `{to}`, or add the job that fast-forwards `{from}` to `{to}`."));
+            for (used, text) in [(written, format!("commits to `{to}`")), (read, format!("reads `{from}`"))] {
+                finding = finding.label(used.branch.as_ref().map_or(used.span, |branch| branch.span()), text);
+            }
+            finding
+        }
+        Cause::Spelling(reason, remedy) => {
+            new(format!("{ours} writes `{}`, a name that {theirs} cannot ask for: {reason}.", written.table), remedy.clone())
+        }
+        Cause::ForeignCatalog => {
+            let (stray, foreign, other, verb) = match writer.declared.role {
+                Role::Foreign => (written, writer, reader, "writes"),
+                _ => (read, reader, writer, "reads"),
+            };
+            let reaches = |catalog: &&crate::model::Catalog| {
+                catalog.site.stack == foreign.site.stack && catalog.declared.engine == foreign.declared.engine && catalog.declared.role == Role::Named
+                    && catalog.store.compare(&other.store).verdict != Verdict::Different
+            };
+            let right = lake.catalogs.iter().find(reaches);
+            let message = format!(
+                "{} {verb} {tables} through `{}`, which is not an Iceberg or Paimon catalog, while {} has the table in the {}. The statement will fail or reach another table.",
+                foreign.declared.engine, foreign.declared.name, who(other), other.store
+            );
+            let help = match right {
+                Some(right) => format!("Name the catalog: `{}.{}`.", right.declared.name, stray.table),
+                None => format!("Declare a catalog for the {} in {}, and name it in the query.", other.store, foreign.declared.engine),
+            };
+            let finding = new(message, help).label(stray.span, format!("goes through `{}`", foreign.declared.name));
+            right.into_iter().fold(finding, |finding, right| finding.label(right.declared.span, "the catalog that holds the table"))
+        }
+        Cause::Format if writer.declared.format == Format::Paimon => new(
+            format!("{ours} writes {tables} in Paimon's format, but {theirs} reads Iceberg from the {}. The table is not published there under that name, so {engine} will not find it.", reader.store),
+            "Read it through a Paimon catalog, or publish it with the table option `metadata.iceberg.storage` and read it under the name that `metadata.iceberg.database` and `metadata.iceberg.table` give it.".to_owned(),
+        ),
+        Cause::Format => new(
+            format!("{ours} writes {tables} in Iceberg's format, but {theirs} is a Paimon catalog. {engine} will not find the table."),
+            format!("Read it through an Iceberg catalog on the {}.", writer.store),
+        ),
+        Cause::RawFiles | Cause::Store => new(
+            format!("{engine} scans the directory of `{}` for data files. It will count deleted and uncommitted rows, because it bypasses the metadata that {} commits.", written.table, who(writer)),
+            "Read the table through its catalog, by name.".to_owned(),
+        ),
+    };
+    let finding = finding
+        .label(read.span, format!("reads `{}`", read.table))
+        .label(written.span, format!("writes `{}`", written.table));
+    let further = reads
+        .iter()
+        .map(|&id| lake.table_use(id))
+        .filter(|used| used.span.file != read.span.file)
+        .take(MAX_FURTHER_LABELS);
+    further.fold(finding, |finding, used| finding.label(used.span, format!("reads `{}`", used.table)))
+}
+
+/// Labels a use, and also where its namespace is written if that is somewhere else.
+fn label_name(context: &Context<'_>, mut finding: Finding, used: &TableUse, verb: &str) -> Finding {
+    finding = finding.label(used.span, format!("{verb} `{}`", used.table));
+    let line = |span: crate::source::Span| (span.file, context.project.sources.positions(span).0.line);
+    for level in used.table.namespace.iter().filter(|level| line(level.span()) != line(used.span)) {
+        finding = finding.label(level.span(), format!("the namespace `{level}` comes from here"));
+    }
+    finding
+}

@@ -1,0 +1,104 @@
+//! `storage-mismatch`: one catalog, but the two sides look for its files in different places.
+
+use std::collections::BTreeMap;
+
+use super::Context;
+use super::describe::{capitalised, who};
+use crate::engines;
+use crate::model::{Backend, Catalog, Endpoint, Field, Finding, Host, Rule, Setting, Verdict};
+use crate::session::Url;
+
+/// How a side reaches S3.
+struct Access<'a> {
+    catalog: &'a Catalog,
+    given: &'a Setting,
+    endpoint: Endpoint,
+    path_style: Option<&'a Setting>,
+}
+
+pub fn check(context: &Context<'_>) -> Vec<Finding> {
+    let mut findings = BTreeMap::new();
+    for pair in context.links.pairs.iter().filter(|pair| pair.stores.verdict == Verdict::Same) {
+        let [Some(writer), Some(reader)] =
+            [&pair.writer, &pair.reader].map(|side| access(context, context.lake.catalog(side.catalog)))
+        else {
+            continue;
+        };
+        let tables = context.table_names(pair.writer.uses.iter().copied());
+        let mut cause = [writer.endpoint.to_string(), reader.endpoint.to_string()];
+        cause.sort();
+        let finding = match writer.endpoint.compare(&reader.endpoint) {
+            Verdict::Different => Some(endpoints_differ(context, &writer, &reader)),
+            Verdict::Same => {
+                lacks_path_style(context, &writer, &reader).or_else(|| lacks_path_style(context, &reader, &writer))
+            }
+            Verdict::Unknown => None,
+        };
+        if let Some(finding) = finding {
+            findings.entry((writer.catalog.site.stack, cause)).or_insert(finding.tables(tables));
+        }
+    }
+    findings.into_values().collect()
+}
+
+fn access<'a>(context: &Context<'_>, catalog: &'a Catalog) -> Option<Access<'a>> {
+    let declared = &catalog.declared;
+    let (given, path_style) = match declared.setting(Field::StorageEndpoint) {
+        Some(given) => (
+            given,
+            declared.setting(Field::PathStyleAccess).or_else(|| declared.properties.get("s3.path.style.access")),
+        ),
+        None => (declared.properties.get("fs.s3a.endpoint")?, declared.properties.get("fs.s3a.path.style.access")),
+    };
+    // Every AWS endpoint leads to the one bucket of a name.
+    let url = Url::parse(given.value.masked())
+        .filter(|url| !url.host.ends_with(".amazonaws.com") && !given.value.rests_on_fallback())?;
+    Some(Access { catalog, given, endpoint: url.endpoint(context.project, catalog.site), path_style })
+}
+
+fn endpoints_differ(context: &Context<'_>, writer: &Access<'_>, reader: &Access<'_>) -> Finding {
+    let message = format!(
+        "{} and {} share a catalog, but one keeps its files at {} and the other looks for them at {}. The table will be listed, and reading it will fail.",
+        capitalised(&who(writer.catalog)),
+        who(reader.catalog),
+        writer.endpoint,
+        reader.endpoint
+    );
+    let help = format!(
+        "Set `{}` to `{}`, or change the other side if this one is right.",
+        reader.given.key, writer.given.value
+    );
+    let finding = context.label_setting(
+        Finding::new(Rule::StorageMismatch, message).help(help),
+        reader.given,
+        "reads files here",
+    );
+    context.label_setting(finding, writer.given, "writes files here")
+}
+
+/// A container's name has no subdomain for each bucket, unless the store is set up for that.
+fn lacks_path_style(context: &Context<'_>, lacking: &Access<'_>, other: &Access<'_>) -> Option<Finding> {
+    let Host::Service { process, .. } = lacking.endpoint.host else { return None };
+    let declared = &lacking.catalog.declared;
+    let is_off = lacking.path_style.map_or(declared.is_complete, |flag| flag.value.is("false"));
+    // A REST server can hand the setting to its clients, and only the Java S3 clients default to subdomains.
+    let is_own_choice = declared.backend != Backend::Rest
+        && declared.format == crate::model::Format::Iceberg
+        && engines::addresses_buckets_by_host(declared);
+    let has_subdomains = context.project.deployment.process(process).variables.get("MINIO_DOMAIN").is_some();
+    let set = other.path_style.filter(|flag| flag.value.is("true") && is_off && is_own_choice && !has_subdomains)?;
+    let message = format!(
+        "{} reaches {} without path-style access, which {} has. It will look up each bucket as a host name, and fail.",
+        capitalised(&who(lacking.catalog)),
+        lacking.endpoint,
+        who(other.catalog)
+    );
+    let help = engines::advice(declared, &declared.backend, Field::PathStyleAccess, "true")
+        .map(|line| format!("In {}, set:\n  {line}", declared.engine));
+    let finding = Finding::new(Rule::StorageMismatch, message).help(help.unwrap_or_default());
+    Some(
+        finding
+            .label(lacking.given.value.span(), "no path-style access")
+            .label(set.value.span(), "the other side has it"),
+    )
+}

@@ -1,0 +1,144 @@
+//! Answers an engine's questions about what is around one job.
+
+use std::cell::Cell;
+
+use super::Project;
+use super::exports::{Exports, Topic};
+use super::job::{Job, Standing};
+use crate::engines::{self, Shared, SharedKey, Surroundings};
+use crate::eval::{self, EventKind};
+use crate::model::{Data, Declaration, Engine, MountSource, Settings, Value};
+
+/// A configuration further up than this says nothing about a SQL file's engine.
+const MAX_FOLDERS_UP: usize = 3;
+/// Path words that mark SQL as another database's.
+const OTHER_DATABASES: &[&str] =
+    &["postgres", "mysql", "mariadb", "oracle", "mssql", "sqlserver", "ksql", "clickhouse", "migration"];
+
+pub struct Around<'a> {
+    project: &'a Project<'a>,
+    exports: &'a Exports,
+    job: &'a Job,
+    /// Which of several equally near exports this replay gets.
+    pick: usize,
+    most_ties: Cell<usize>,
+    asked_for_others: Cell<bool>,
+}
+
+impl<'a> Around<'a> {
+    pub fn new(project: &'a Project<'a>, exports: &'a Exports, job: &'a Job, pick: usize) -> Self {
+        Self { project, exports, job, pick, most_ties: Cell::new(1), asked_for_others: Cell::new(false) }
+    }
+
+    pub fn most_ties(&self) -> usize {
+        self.most_ties.get()
+    }
+
+    pub fn asked_for_others(&self) -> bool {
+        self.asked_for_others.get()
+    }
+
+    /// The one of `engines` whose catalogs are declared in or near the job's folder.
+    fn engine_configured_nearby(&self, engines: &[Engine]) -> Option<Engine> {
+        self.asked_for_others.set(true);
+        let own = self.project.sources.place(self.job.home).folder();
+        let top = &self.project.deployment.stack(self.job.site.stack).folder;
+        for folder in own.ancestors().take(MAX_FOLDERS_UP) {
+            // Sharing only the stack's own folder is no evidence, unless both lie directly in it.
+            let is_top = top.below(&folder).is_some();
+            let has = |engine: &&Engine| {
+                let mut entries = self.exports.below(self.job, &Topic::Catalogs(**engine), &folder);
+                entries.any(|entry| !is_top || entry.folder == own)
+            };
+            match engines.iter().filter(has).collect::<Vec<_>>().as_slice() {
+                [] if !is_top => {}
+                [only] => return Some(**only),
+                _ => return None,
+            }
+        }
+        None
+    }
+}
+
+impl Surroundings for Around<'_> {
+    fn variables(&self) -> &Settings {
+        &self.job.variables
+    }
+
+    fn engine_variable(&self, engine: Engine, name: &str) -> Option<&Value> {
+        let process = self.project.site_for(engine, self.job.site).process?;
+        self.project.deployment.process(process).variables.get(name)
+    }
+
+    fn given(&self, name: &str) -> Option<&Value> {
+        self.project.given.get(name)
+    }
+
+    fn shared(&self, key: &SharedKey) -> Option<&Shared> {
+        self.asked_for_others.set(self.asked_for_others.get() || !matches!(key, SharedKey::Conf(_)));
+        let ties = self.exports.nearest(self.project, self.job, &Topic::Key(key.clone()));
+        self.most_ties.set(self.most_ties.get().max(ties.len()));
+        ties.get(self.pick).or(ties.first()).copied()
+    }
+
+    fn catalogs_of(&self, engine: Engine) -> Vec<&Declaration> {
+        self.asked_for_others.set(true);
+        let nearest = self.exports.nearest(self.project, self.job, &Topic::Catalogs(engine));
+        nearest
+            .into_iter()
+            .filter_map(|item| if let Shared::Catalog(declared) = item { Some(declared) } else { None })
+            .collect()
+    }
+
+    fn nearest_engine(&self, engines: &[Engine]) -> Option<Engine> {
+        let place = self.project.sources.place(self.job.home);
+        let path = place
+            .below(&self.project.deployment.stack(self.job.site.stack).folder)
+            .unwrap_or(&place.path)
+            .to_lowercase();
+        let in_container = self
+            .job
+            .site
+            .process
+            .and_then(|process| self.project.engine_of(process))
+            .filter(|engine| engines.contains(engine));
+        if let Some(engine) = in_container.filter(|_| self.job.standing == Standing::Contained) {
+            return Some(engine);
+        }
+        for name in path.rsplit('/') {
+            match engines::engine_named_in(name).filter(|&engine| !engines::only_writes(engine)) {
+                Some(engine) => return engines.contains(&engine).then_some(engine),
+                None if OTHER_DATABASES.iter().any(|word| name.contains(word)) => return None,
+                None => {}
+            }
+        }
+        in_container.or_else(|| self.engine_configured_nearby(engines))
+    }
+
+    fn document(&self, path: &Value) -> Option<Data> {
+        let (text, _) = self.job.read(self.project, path)?;
+        // Kafka's and Spark's settings files are Java properties whatever they are called.
+        let is_typed = [".xml", ".yaml", ".yml", ".json"].iter().any(|end| path.masked().ends_with(end));
+        let name = if is_typed { path.clone() } else { Value::text("settings.properties", path.span()) };
+        let evaluation = self.job.with_scope(self.project, |scope| eval::named(&name, &text, scope));
+        evaluation
+            .events
+            .into_iter()
+            .find_map(|event| if let EventKind::Settings(document) = event.kind { Some(document.data) } else { None })
+    }
+
+    fn has_unseen_conf(&self) -> bool {
+        let Project { sources, deployment, .. } = *self.project;
+        self.job.site.process.is_some_and(|process| {
+            deployment.process(process).mounts.iter().filter(|mount| mount.target.contains("conf")).any(|mount| {
+                match &mount.source {
+                    MountSource::Unseen => true,
+                    MountSource::Bind(place) | MountSource::Copy(place) => {
+                        sources.find(place).or_else(|| sources.below(place).next()).is_none()
+                    }
+                    MountSource::Inline(_) | MountSource::Volume(_) => false,
+                }
+            })
+        })
+    }
+}

@@ -1,0 +1,229 @@
+//! Joins the outcomes of all jobs into one lake, in which each catalog and each use stands once.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::job::{Job, Standing};
+use super::{Project, Replayed, secrets, store};
+use crate::engines::{self, Fact, Outcome};
+use crate::model::{
+    Access, Catalog, CatalogId, Declaration, Environment, Finding, Format, JobId, Lake, Problem, Settings, Site,
+    StackId, Store, TableUse, Verdict,
+};
+use crate::source::{FileId, Span};
+
+#[derive(Debug, Default)]
+pub struct Loaded {
+    pub lake: Lake,
+    /// Mistakes in one configuration, each with the catalogs of the job that has it.
+    pub faults: Vec<(Finding, Vec<CatalogId>)>,
+    pub facts: Vec<PlacedFact>,
+    pub problems: Vec<Problem>,
+    pub secrets: Vec<Span>,
+    /// Every file that was parsed.
+    pub files: Vec<FileId>,
+    pub failures: Vec<(FileId, String)>,
+}
+
+/// A fact whose catalog ids are the lake's.
+#[derive(Debug)]
+pub struct PlacedFact {
+    pub stack: StackId,
+    pub job: JobId,
+    pub fact: Fact,
+}
+
+struct Assembler<'a> {
+    project: &'a Project<'a>,
+    loaded: Loaded,
+    by_declaration: HashMap<(StackId, Declaration), Vec<CatalogId>>,
+    /// Where the declarations and uses of jobs that stand by themselves are written.
+    covered: HashSet<(StackId, Span)>,
+}
+
+pub(super) fn assemble(project: &Project<'_>, all: &[Replayed]) -> Loaded {
+    let mut assembler =
+        Assembler { project, loaded: Loaded::default(), by_declaration: HashMap::new(), covered: HashSet::new() };
+    let included: HashSet<(StackId, FileId)> = (all.iter().map(|replayed| &replayed.job))
+        .flat_map(|job| {
+            job.evaluation.included.iter().filter(|&&file| Some(file) != job.root).map(|&file| (job.site.stack, file))
+        })
+        .collect();
+    // A module or template that another job includes is better known there, so it only adds what that job left out.
+    let is_part = |job: &Job| {
+        job.standing != Standing::Contained && job.root.is_some_and(|root| included.contains(&(job.site.stack, root)))
+    };
+    let (parts, wholes): (Vec<_>, Vec<_>) = all.iter().enumerate().partition(|(_, replayed)| is_part(&replayed.job));
+    for (_, Replayed { job, outcomes, .. }) in &wholes {
+        for declared in
+            outcomes.iter().flat_map(|outcome| &outcome.declarations).filter(|declared| is_own(job, declared))
+        {
+            assembler.place(job, declared);
+        }
+    }
+    for (is_part, jobs) in [(false, wholes), (true, parts)] {
+        for (index, Replayed { job, outcomes, .. }) in jobs {
+            outcomes.iter().for_each(|outcome| assembler.add(job, JobId(index), outcome, is_part));
+        }
+    }
+    assembler.publish_paimon_tables();
+
+    let mut loaded = assembler.loaded;
+    let mut seen = HashSet::new();
+    loaded.lake.uses.retain(|used| seen.insert(used.clone()));
+    let jobs = || all.iter().map(|replayed| &replayed.job);
+    let files = jobs().flat_map(|job| job.evaluation.included.iter().chain(&job.runs).chain([&job.home]));
+    loaded.files = files.copied().collect::<BTreeSet<_>>().into_iter().collect();
+    loaded.problems =
+        jobs().flat_map(|job| job.evaluation.problems.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+    let secrets = all.iter().flat_map(|replayed| secrets::spans_in(&replayed.job, &replayed.outcomes));
+    loaded.secrets = secrets.collect::<BTreeSet<_>>().into_iter().collect();
+    loaded
+}
+
+/// Whether the job's own text declares it, and not a configuration or another job that it found.
+fn is_own(job: &Job, declared: &Declaration) -> bool {
+    let file = declared.span.file;
+    file == job.home
+        || job.runs.contains(&file)
+        || job.evaluation.included.contains(&file)
+        || job.launch.as_ref().is_some_and(|launch| launch.span.file == file)
+}
+
+impl Assembler<'_> {
+    fn add(&mut self, job: &Job, id: JobId, outcome: &Outcome, is_part: bool) {
+        let stack = job.site.stack;
+        let is_new = |span: Span| !is_part || !self.covered.contains(&(stack, span));
+        let is_needed = |used: &&TableUse| is_new(used.span) && (!is_part || used.table.is_known());
+        let uses: Vec<&TableUse> = outcome.uses.iter().filter(is_needed).collect();
+        let wanted: Vec<bool> = (outcome.declarations.iter().enumerate())
+            .map(|(index, declared)| is_new(declared.span) || uses.iter().any(|used| used.catalog.0 == index))
+            .collect();
+        let placed: Vec<Option<CatalogId>> = outcome
+            .declarations
+            .iter()
+            .zip(&wanted)
+            .map(|(declared, &is_wanted)| is_wanted.then(|| self.place(job, declared)))
+            .collect();
+        for used in uses {
+            self.loaded.lake.uses.extend(placed[used.catalog.0].map(|catalog| TableUse {
+                catalog,
+                job: id,
+                ..used.clone()
+            }));
+        }
+        if !is_part {
+            let spans = outcome
+                .declarations
+                .iter()
+                .map(|declared| declared.span)
+                .chain(outcome.uses.iter().map(|used| used.span));
+            self.covered.extend(spans.map(|span| (stack, span)));
+        }
+        let catalogs: Vec<CatalogId> = placed.iter().flatten().copied().collect();
+        if wanted.is_empty() || !catalogs.is_empty() {
+            self.loaded.faults.extend(outcome.faults.iter().map(|fault| (fault.clone(), catalogs.clone())));
+        }
+        let facts = outcome.facts.iter().filter_map(|fact| fact.renumbered(|catalog| placed[catalog.0]));
+        self.loaded.facts.extend(facts.map(|fact| PlacedFact { stack, job: id, fact }));
+    }
+
+    /// The catalog for a job's declaration. One that the job only found is the catalog of whoever declares it.
+    fn place(&mut self, job: &Job, declared: &Declaration) -> CatalogId {
+        let site = self.project.site_for(declared.engine, job.site);
+        let known = self.by_declaration.get(&(site.stack, declared.clone())).map_or(&[][..], Vec::as_slice);
+        let lake = &self.loaded.lake;
+        let runs_here = job.standing == Standing::Contained && !engines::is_server(declared.engine);
+        if !is_own(job, declared) {
+            let alike = || {
+                known.iter().copied().filter(|&id| Environment::alike(lake.catalog(id).environment, job.environment))
+            };
+            let found =
+                alike().find(|&id| lake.catalog(id).site == site).or_else(|| alike().next().filter(|_| !runs_here));
+            if let Some(id) = found {
+                return id;
+            }
+        }
+        let in_files = || {
+            let files =
+                std::iter::once(declared.span).chain(declared.properties.values().map(|setting| setting.key.span()));
+            files.map(|span| span.file).find_map(|file| Environment::named_in(&self.project.sources.place(file).path))
+        };
+        let is_contained =
+            site.process.is_some() && (job.standing == Standing::Contained || engines::is_server(declared.engine));
+        let (environment, is_deployed) = (job.environment.or_else(in_files), job.standing > Standing::Loose);
+        self.intern(declared, site, environment, is_deployed, is_contained)
+    }
+
+    fn intern(
+        &mut self,
+        declared: &Declaration,
+        site: Site,
+        environment: Option<Environment>,
+        is_deployed: bool,
+        is_contained: bool,
+    ) -> CatalogId {
+        let (store, directories) = store::resolve(self.project, declared, site);
+        let catalogs = &mut self.loaded.lake.catalogs;
+        let known = self.by_declaration.entry((site.stack, declared.clone())).or_default();
+        let is_it = |catalog: &Catalog, store: &Store| catalog.environment == environment && catalog.store == *store;
+        if let Some(&id) = known.iter().find(|id| is_it(&catalogs[id.0], &store)) {
+            catalogs[id.0].is_deployed |= is_deployed;
+            return id;
+        }
+        known.push(CatalogId(catalogs.len()));
+        catalogs.push(Catalog {
+            declared: declared.clone(),
+            site,
+            environment,
+            store,
+            directories,
+            is_deployed,
+            is_contained,
+        });
+        CatalogId(catalogs.len() - 1)
+    }
+
+    /// A write to a Paimon table is also a write to each Iceberg address that the table is published at.
+    fn publish_paimon_tables(&mut self) {
+        let mut options: HashMap<(StackId, String), Vec<(JobId, CatalogId, Settings)>> = HashMap::new();
+        for PlacedFact { stack, job, fact } in &self.loaded.facts {
+            if let Fact::PaimonOptions { catalog, table, options: given, .. } = fact {
+                options.entry((*stack, table.masked().to_lowercase())).or_default().push((
+                    *job,
+                    *catalog,
+                    given.clone(),
+                ));
+            }
+        }
+        for used in self.loaded.lake.uses.clone() {
+            let lake = &self.loaded.lake;
+            let catalog = lake.catalog(used.catalog).clone();
+            if catalog.declared.format != Format::Paimon || !matches!(used.access, Access::Write | Access::Create) {
+                continue;
+            }
+            let given =
+                options.get(&(catalog.site.stack, used.table.masked().to_lowercase())).map_or(&[][..], Vec::as_slice);
+            let is_its = |other: CatalogId| {
+                other == used.catalog || lake.catalog(other).store.compare(&catalog.store).verdict != Verdict::Different
+            };
+            let own: Settings =
+                given.iter().filter(|(_, other, _)| is_its(*other)).flat_map(|(.., options)| options.clone()).collect();
+            for published in engines::publications(&catalog.declared, &used.table, &own) {
+                let id = self.intern(
+                    &published.catalog,
+                    catalog.site,
+                    catalog.environment,
+                    catalog.is_deployed,
+                    catalog.is_contained,
+                );
+                let is_certain = used.is_certain && published.is_intended;
+                self.loaded.lake.uses.push(TableUse {
+                    catalog: id,
+                    table: published.table,
+                    is_certain,
+                    ..used.clone()
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! Jobs: a file or command, evaluated with the variables and mounts of the process that runs it.
+
+use std::collections::{BTreeSet, HashSet};
+
+use rayon::prelude::*;
+
+use super::Project;
+use crate::deploy::Placement;
+use crate::engines::{self, Input, Launch};
+use crate::eval::{self, Document, Evaluation, EventKind, Scope};
+use crate::model::{Content, Environment, MountSource, ProcessId, ServerKind, Settings, Site, StackId, Value};
+use crate::source::{FileId, Mentions, Span};
+use crate::syntax::Language;
+
+/// How many jobs one file or process may start, directly or not.
+const MAX_LAUNCHES: usize = 200;
+const MAX_LAUNCH_DEPTH: usize = 4;
+/// A file that is mounted into more containers of one stack than this is read for the first ones only.
+const MAX_PLACEMENTS: usize = 8;
+
+/// How much the files show of where a job runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// Nothing mounts or runs it.
+    Loose,
+    /// A script on the host runs it.
+    Launched,
+    /// A container has it, and may or may not be the one to run it.
+    Mounted,
+    /// A container runs it, or reads it as its configuration.
+    Contained,
+}
+
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub site: Site,
+    pub standing: Standing,
+    /// The file from which other files are near or far.
+    pub home: FileId,
+    /// The file whose own evaluation led to this job; `None` when the deployment starts it.
+    pub root: Option<FileId>,
+    pub environment: Option<Environment>,
+    pub variables: Settings,
+    pub launch: Option<Launch>,
+    /// The files that the launch runs.
+    pub runs: Vec<FileId>,
+    pub evaluation: Evaluation,
+}
+
+/// The jobs of every process and manifest in `stacks`.
+pub fn of_deployment(project: &Project<'_>, stacks: &BTreeSet<StackId>) -> Vec<Job> {
+    let deployment = project.deployment;
+    let processes: Vec<ProcessId> =
+        stacks.iter().flat_map(|&stack| deployment.stack(stack).processes.clone()).collect();
+    let of_manifests = deployment.manifests.par_iter().flat_map_iter(|manifest| {
+        let job = Job::in_process(project, manifest.process, manifest.document.span.file);
+        job.evaluate(project, |scope| eval::document(manifest.document.clone(), scope))
+    });
+    processes.par_iter().flat_map_iter(|&process| of_process(project, process)).chain(of_manifests).collect()
+}
+
+fn of_process(project: &Project<'_>, id: ProcessId) -> Vec<Job> {
+    let process = project.deployment.process(id);
+    let job = || Job::in_process(project, id, process.span.file);
+    let mut jobs = job().evaluate(project, |scope| {
+        let variables = Document { name: None, data: process.variables.clone().into(), span: process.span };
+        let mut evaluation = eval::document(variables, scope);
+        evaluation.append(eval::command(&process.command, scope));
+        evaluation
+    });
+    for mount in &process.mounts {
+        // A later mount may hide this one.
+        if let MountSource::Inline(text) = &mount.source
+            && matches!(project.deployment.content_at(project.sources, id, &mount.target), Some(Content::Inline(seen)) if seen == *text)
+        {
+            jobs.extend(
+                job().evaluate(project, |scope| eval::named(&Value::text(&mount.target, mount.span), text, scope)),
+            );
+        }
+    }
+    jobs
+}
+
+/// The jobs of a file taken by itself: one for each container that has it, or for each of its stacks that has none.
+pub fn of_file(project: &Project<'_>, file: FileId) -> Vec<Job> {
+    let Project { sources, deployment, .. } = *project;
+    let language = Language::of(sources.place(file).name(), sources.text(file));
+    let is_settings = matches!(language, Language::Properties | Language::Json | Language::Yaml | Language::Xml);
+    let everywhere = deployment.placements(sources, file);
+    let mut jobs = Vec::new();
+    for stack in deployment.stacks_of(sources, file) {
+        let mut placements: Vec<&Placement> =
+            everywhere.iter().filter(|at| deployment.process(at.process).stack == stack).collect();
+        let server = |at: &Placement| deployment.server_of(at.process).map(|server| server.kind);
+        let seeds_database = |at: &&Placement| at.path.contains("initdb") || server(at) == Some(ServerKind::Database);
+        if language == Language::Sql && !placements.is_empty() && placements.iter().all(seeds_database) {
+            continue;
+        }
+        // Of the containers that have a program, the likeliest to run it is an engine's.
+        placements.sort_by_key(|at| {
+            (server(at).is_some(), project.engine_of(at.process).is_none_or(engines::is_server) != is_settings)
+        });
+        placements.truncate(if is_settings { MAX_PLACEMENTS } else { 1 });
+        if placements.is_empty() {
+            let job =
+                Job { root: Some(file), ..Job::new(project, Site { stack, process: None }, Standing::Loose, file) };
+            jobs.extend(job.evaluate(project, |scope| eval::file(file, scope)));
+        }
+        for at in placements {
+            let standing = if is_settings { Standing::Contained } else { Standing::Mounted };
+            let job = Job { root: Some(file), standing, ..Job::in_process(project, at.process, file) };
+            // The container's name for a file can differ, and it is the one that the engine goes by.
+            let name = Value::text(&at.path, Span::start_of(file));
+            let is_renamed = !at.path.ends_with(sources.place(file).name());
+            jobs.extend(job.evaluate(project, |scope| match is_renamed {
+                true => eval::named(&name, &Value::of_file(sources, file), scope),
+                false => eval::file(file, scope),
+            }));
+        }
+    }
+    jobs
+}
+
+/// Whether each job is still needed: a file that something runs is not also run by itself.
+pub fn not_run_by_another<'a>(jobs: impl Iterator<Item = &'a Job> + Clone) -> Vec<bool> {
+    let run_by = |jobs: &mut dyn Iterator<Item = &'a Job>| -> HashSet<(StackId, FileId)> {
+        let others = |job: &'a Job| {
+            job.runs.iter().filter(move |&&file| Some(file) != job.root).map(move |&file| (job.site.stack, file))
+        };
+        jobs.flat_map(others).collect()
+    };
+    let is_in = |job: &Job, files: &HashSet<_>| job.root.is_some_and(|root| files.contains(&(job.site.stack, root)));
+    // Two scripts that run each other both stay.
+    let by_any = run_by(&mut jobs.clone());
+    let by_kept = run_by(&mut jobs.clone().filter(|job| !is_in(job, &by_any)));
+    jobs.map(|job| !is_in(job, &by_kept)).collect()
+}
+
+impl Job {
+    fn new(project: &Project<'_>, site: Site, standing: Standing, home: FileId) -> Self {
+        let process = site.process.map(|id| project.deployment.process(id));
+        let environment = (process.and_then(|process| process.environment))
+            .or(project.deployment.stack(site.stack).environment)
+            .or_else(|| Environment::named_in(&project.sources.place(home).path));
+        let mut variables = project.given.clone();
+        variables.extend(process.into_iter().flat_map(|process| process.variables.clone()));
+        let (root, launch, runs, evaluation) = Default::default();
+        Self { site, standing, home, root, environment, variables, launch, runs, evaluation }
+    }
+
+    fn in_process(project: &Project<'_>, process: ProcessId, home: FileId) -> Self {
+        let site = Site { stack: project.deployment.process(process).stack, process: Some(process) };
+        Self::new(project, site, Standing::Contained, home)
+    }
+
+    pub fn with_scope<T>(&self, project: &Project<'_>, work: impl FnOnce(Scope<'_>) -> T) -> T {
+        let mounted = |path: &str| match project.deployment.content_at(project.sources, self.site.process?, path)? {
+            Content::File(file) => Some(file),
+            Content::Inline(_) => None,
+        };
+        work(Scope {
+            sees_all_variables: self.site.process.is_some() && !self.variables.has_unknown_keys(),
+            arguments: self.launch.as_ref().map(|launch| launch.arguments.as_slice()),
+            mounted: &mounted,
+            ..Scope::unknown(project.sources, &self.variables)
+        })
+    }
+
+    /// The text that this job finds at `path`, with its file if it is a whole one.
+    pub fn read(&self, project: &Project<'_>, path: &Value) -> Option<(Value, Option<FileId>)> {
+        let in_container = self.site.process.zip(path.known()).and_then(|(process, path)| {
+            project.deployment.content_at(project.sources, process, path.trim_start_matches("local://"))
+        });
+        match in_container
+            .or_else(|| self.with_scope(project, |scope| scope.locate(path, self.home)).map(Content::File))?
+        {
+            Content::File(file) => Some((Value::of_file(project.sources, file), Some(file))),
+            Content::Inline(text) => Some((text, None)),
+        }
+    }
+
+    /// This job once it is evaluated, and every job that it starts.
+    fn evaluate(mut self, project: &Project<'_>, work: impl FnOnce(Scope<'_>) -> Evaluation) -> Vec<Self> {
+        self.evaluation = self.with_scope(project, work);
+        let mut jobs: Vec<(Self, usize)> = self.by_environment().into_iter().map(|job| (job, 0)).collect();
+        let mut next = 0;
+        while let Some((parent, depth)) = jobs.get(next) {
+            let events = parent.evaluation.events.iter().filter(|_| *depth < MAX_LAUNCH_DEPTH);
+            let launches = events.flat_map(engines::launches).take(MAX_LAUNCHES.saturating_sub(jobs.len()));
+            let children: Vec<_> =
+                launches.filter_map(|launch| parent.start(project, launch)).flat_map(Self::by_environment).collect();
+            let depth = depth + 1;
+            jobs.extend(children.into_iter().map(|job| (job, depth)));
+            next += 1;
+        }
+        jobs.into_iter().map(|(job, _)| job).collect()
+    }
+
+    /// One job for each environment that some of the events hold in.
+    fn by_environment(self) -> Vec<Self> {
+        let environments: BTreeSet<Environment> =
+            self.evaluation.events.iter().filter_map(|event| event.environment).collect();
+        if environments.is_empty() {
+            return vec![self];
+        }
+        let only = |environment| {
+            let mut job = Self { environment: Some(environment), ..self.clone() };
+            job.evaluation.events.retain(|event| Environment::alike(event.environment, Some(environment)));
+            job
+        };
+        environments.into_iter().map(only).collect()
+    }
+
+    fn start(&self, project: &Project<'_>, launch: Launch) -> Option<Self> {
+        let container =
+            launch.container.as_ref().map(|name| project.deployment.process_named(self.site.stack, name.masked()));
+        let mut job = match container {
+            Some(Some(process)) => Self::in_process(project, process, self.home),
+            Some(None) => Self::new(project, Site { process: None, ..self.site }, Standing::Launched, self.home),
+            None => Self::new(project, self.site, self.standing.max(Standing::Launched), self.home),
+        };
+        if container.is_none() {
+            job.variables = self.variables.clone();
+        }
+        job.variables.extend(launch.variables.clone());
+        (job.root, job.environment) = (self.root, self.environment.or(job.environment));
+        let (inputs, has_engine) = (launch.inputs.clone(), launch.engine.is_some());
+        job.launch = Some(launch);
+        for input in &inputs {
+            let (text, file) = match input {
+                Input::Sql(text) => (text.clone(), None),
+                Input::Program(path) | Input::SqlFile(path) => {
+                    match self.written(path).or_else(|| job.read(project, path)) {
+                        Some(found) => found,
+                        None => continue,
+                    }
+                }
+            };
+            let is_program = matches!(input, Input::Program(_));
+            if is_program && file.is_some_and(|file| is_bystander(project, file) && !has_engine) {
+                continue;
+            }
+            job.runs.extend(file);
+            job.home = file.filter(|_| is_program).unwrap_or(job.home);
+            let evaluation = job.with_scope(project, |scope| match (input, file) {
+                (Input::Program(_), Some(file)) => eval::file(file, scope),
+                (Input::Program(path), None) => eval::named(path, &text, scope),
+                _ => eval::text(Language::Sql, None, &text, scope),
+            });
+            job.evaluation.append(evaluation);
+        }
+        // SQL that is piped from files is those files' run.
+        let piped = job.evaluation.events.iter().flat_map(|event| match &event.kind {
+            EventKind::Sql { script, .. } => script.statements.as_slice(),
+            _ => &[],
+        });
+        let is_sql_file = |file: &FileId| Language::of(project.sources.place(*file).name(), "") == Language::Sql;
+        let piped: BTreeSet<FileId> = piped.map(|statement| statement.span.file).filter(is_sql_file).collect();
+        job.runs.extend(piped.into_iter().filter(|_| has_engine));
+        (has_engine || !job.evaluation.events.is_empty()).then_some(job)
+    }
+
+    /// The text of a file that this job's script has written at `path`.
+    fn written(&self, path: &Value) -> Option<(Value, Option<FileId>)> {
+        let (_, text) = self.evaluation.written.iter().rfind(|(target, _)| target.masked() == path.masked())?;
+        Some((text.clone(), None))
+    }
+}
+
+/// A program with no keyword is only worth its parse when it joins the worklist by naming a table.
+fn is_bystander(project: &Project<'_>, file: FileId) -> bool {
+    let file = project.sources.file(file);
+    file.mentions == Mentions::Nothing && !file.place.name().ends_with(".sh")
+}

@@ -1,0 +1,72 @@
+//! The files and the deployment, with the look-ups that every job needs.
+
+use std::collections::HashMap;
+
+use crate::deploy::Deployment;
+use crate::engines;
+use crate::model::{Engine, Process, ProcessId, Settings, Site, StackId};
+use crate::source::Sources;
+
+pub struct Project<'a> {
+    pub sources: &'a Sources,
+    pub deployment: &'a Deployment,
+    /// Values that the user supplies for variables that the files leave open.
+    pub given: Settings,
+    engines: Vec<Option<Engine>>,
+    by_engine: HashMap<(StackId, Engine), Vec<ProcessId>>,
+}
+
+impl<'a> Project<'a> {
+    pub fn new(sources: &'a Sources, deployment: &'a Deployment, given: Settings) -> Self {
+        let is_catalog_server = |index| deployment.server_of(ProcessId(index)).is_some();
+        let processes = deployment.processes.iter().enumerate();
+        let engines: Vec<_> =
+            processes.map(|(index, process)| engine_in(process).filter(|_| !is_catalog_server(index))).collect();
+        let mut by_engine: HashMap<_, Vec<_>> = HashMap::new();
+        for (index, (process, engine)) in deployment.processes.iter().zip(&engines).enumerate() {
+            if let Some(engine) = engine {
+                by_engine.entry((process.stack, *engine)).or_default().push(ProcessId(index));
+            }
+        }
+        Self { sources, deployment, given, engines, by_engine }
+    }
+
+    /// The engine that a process runs, as far as its image and name show.
+    pub fn engine_of(&self, process: ProcessId) -> Option<Engine> {
+        self.engines[process.0]
+    }
+
+    /// Where the catalogs of `engine` run when a job at `site` declares them. A connector that a script posts, or a
+    /// catalog that a notebook creates, runs in the server and not beside the script.
+    pub fn site_for(&self, engine: Engine, site: Site) -> Site {
+        let is_manifest = |process: ProcessId| {
+            self.deployment.stack(site.stack).kind == crate::model::StackKind::Kubernetes
+                && self.deployment.process(process).image.is_none()
+        };
+        if !engines::is_server(engine)
+            || site.process.is_some_and(|process| self.engine_of(process) == Some(engine) || is_manifest(process))
+        {
+            return site;
+        }
+        let process = match self.by_engine.get(&(site.stack, engine)).map(Vec::as_slice) {
+            Some(&[only]) => Some(only),
+            _ => None,
+        };
+        Site { process, ..site }
+    }
+}
+
+fn engine_in(process: &Process) -> Option<Engine> {
+    let name = process.name.to_lowercase();
+    let is_helper = ["init", "setup", "register", "-ui", "_ui", "deployer", "loader", "connector"]
+        .iter()
+        .any(|word| name.contains(word));
+    let image = process.image.as_ref().map(|image| image.masked().replace('/', "-"));
+    let by_image = image.as_deref().and_then(engines::engine_named_in);
+    let by_variable = || {
+        process.variables.first_of(&["CONNECT_BOOTSTRAP_SERVERS", "CONFIG_STORAGE_TOPIC"]).map(|_| Engine::KafkaConnect)
+    };
+    // A one-off container often borrows the server's image for its command-line tools.
+    let by_name = || engines::engine_named_in(&name);
+    by_variable().or_else(|| by_image.or_else(by_name).filter(|&engine| !(is_helper && engines::is_server(engine))))
+}

@@ -1,0 +1,42 @@
+//! Finds every span that feeds a password, token or key in what was evaluated.
+
+use super::job::Job;
+use crate::engines::Outcome;
+use crate::eval::EventKind;
+use crate::model::secret::secret_spans;
+use crate::model::{Data, Setting, Value};
+use crate::source::Span;
+
+pub fn spans_in(job: &Job, outcomes: &[Outcome]) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for event in &job.evaluation.events {
+        match &event.kind {
+            EventKind::Settings(document) => mark_tree(&mut spans, &document.data),
+            EventKind::Call(call) => {
+                mark_entries(&mut spans, &call.keywords);
+                if let [Data::Text(key), Data::Text(value)] = call.arguments.as_slice() {
+                    spans.extend(secret_spans(key.masked(), value));
+                }
+                call.arguments.iter().for_each(|data| mark_tree(&mut spans, data));
+            }
+            EventKind::Command(command) => {
+                let assignments = command.words.iter().filter_map(|word| word.split_once("="));
+                assignments.for_each(|(key, value)| spans.extend(secret_spans(key.masked(), &value)));
+            }
+            EventKind::Sql { .. } => {}
+        }
+    }
+    for declared in outcomes.iter().flat_map(|outcome| &outcome.declarations) {
+        spans.extend(declared.secrets.values().flat_map(|secret| secret.spans()));
+        spans.extend(declared.properties.values().flat_map(|Setting { key, value }| secret_spans(key.masked(), value)));
+    }
+    spans
+}
+
+fn mark_tree(spans: &mut Vec<Span>, tree: &Data) {
+    tree.walk(&mut |data| mark_entries(spans, data.entries()));
+}
+
+fn mark_entries(spans: &mut Vec<Span>, entries: &[(Value, Data)]) {
+    spans.extend(entries.iter().filter_map(|(key, data)| Some(secret_spans(key.masked(), data.text()?))).flatten());
+}
