@@ -130,7 +130,7 @@ impl Machine<'_> {
             let versions: Vec<_> =
                 live.iter().map(|(_, changes)| changes.get(&changed).unwrap_or(&self.heap[changed])).collect();
             let merged = self.merge_cells(at, &versions);
-            self.spend(merged.size() / 4);
+            self.spend(merged.size() / 4 + merged.entries.len().pow(2) / 16);
             *self.heap.change(changed) = merged;
         }
         let values = live.iter().map(|(outcome, _)| match outcome {

@@ -107,6 +107,7 @@ impl Machine<'_> {
             Val::Pieces(pieces) => self.pieces_method(*pieces, name, arguments),
             Val::Environment => self.environment_method(name, arguments),
             Val::ArgumentParser(parser) => self.parser_method(*parser, name, arguments),
+            Val::Sections(sections) => self.sections_method(*sections, name, arguments),
             Val::File(path) => self.file_method(path, name, arguments),
             _ if receiver.is_scalar() => self.scalar_method(receiver, name, arguments),
             _ => None,

@@ -64,6 +64,7 @@ impl Machine<'_> {
     pub fn member(&mut self, owner: Val, name: &str, at: Span) -> Val {
         self.with_each(owner, at, &mut |machine, owner| {
             let member = match &owner {
+                Val::Class(_) if name == "class" => Some(owner.clone()),
                 Val::Object(call) => Some(machine.outside_member(Some(call.clone()), name, at)),
                 Val::Instance(..) | Val::Class(_) | Val::Super(..) | Val::Record(_) => {
                     machine.own_member(&owner, name, at)
@@ -175,6 +176,11 @@ impl Machine<'_> {
                 Some(owner.clone())
             }
             (Val::Class(class), _, "builder", []) => Some(self.construct(class, arguments.clone())),
+            (Val::Class(class), _, "getName", []) => Some(Val::literal(
+                &[&class.frame.unit.package[..], std::slice::from_ref(&class.definition.name)].concat().join("."),
+                at,
+            )),
+            (Val::Class(_), _, "getResourceAsStream" | "getResource", _) => self.file_function("", name, arguments),
             (Val::Class(_), _, "valueOf", [constant]) => {
                 Some(constant.known().and_then(|name| self.own_member(owner, name, at)).unwrap_or(Val::unknown(at)))
             }
@@ -234,11 +240,7 @@ impl Machine<'_> {
         }
         let names = self.heap.add(Cell::default());
         self.heap.bind(names, "super", Val::Super(this.clone().into(), class.clone()));
-        let result = self.run_function(method, Self::class_frame(class, names, this.clone()), arguments);
-        if method.has("Bean") {
-            self.remember_bean(method, &result);
-        }
-        result
+        self.run_function(method, Self::class_frame(class, names, this.clone()), arguments)
     }
 
     pub fn call_class(&mut self, class: &Rc<Class>, arguments: Arguments) -> Val {
@@ -318,6 +320,9 @@ impl Machine<'_> {
             return Some(bean);
         }
         let Val::Class(class) = self.value(declared) else { return None };
+        if let Some(instance) = self.configured_instance(&class, at) {
+            return Some(instance);
+        }
         self.initialise(&class);
         let classes = match class.definition.form {
             Form::Concrete if !class.extends("Enum") => vec![class],

@@ -3,7 +3,7 @@
 use super::branches::{MAX_OPTIONS, leaves, most_telling};
 use super::heap::{Cell, Ref};
 use super::machine::Machine;
-use super::val::{Arguments, Val};
+use super::val::{Arguments, Method, Val};
 use crate::model::Value;
 use crate::source::Span;
 use crate::syntax::program::ast::{Dialect, Operator};
@@ -135,7 +135,7 @@ impl Machine<'_> {
 
     pub fn index(&mut self, owner: Val, key: Val, at: Span) -> Val {
         self.with_each(owner, at, &mut |machine, owner| match &owner {
-            Val::Map(map) => {
+            Val::Map(map) | Val::Sections(map) => {
                 machine.with_each_text(key.clone(), at, &mut |machine, key| match machine.get(*map, &key, at) {
                     Val::Null if machine.heap[*map].entry(&machine.as_text(&key, at)).is_none() => Val::unknown(at),
                     value => value,
@@ -209,7 +209,12 @@ impl Machine<'_> {
                 self.operate(Operator::In, key.clone(), this, at)
             }
             ("apply", [key]) => self.index(this, key.clone(), at),
-            ("getValue" | "getKey", []) => Val::unknown(at),
+            ("getConfig", [Val::Text(section)]) => {
+                let prefix = format!("{}.", section.masked());
+                let below = |(key, value): (Value, Val)| Some((key.strip_prefix(&prefix)?, value));
+                let entries = self.entries(map, at).into_iter().filter_map(below).collect();
+                Val::Map(self.heap.add(Cell { entries, ..Cell::default() }))
+            }
             (_, [key, rest @ ..]) if name.starts_with("get") => {
                 let default = rest.first().or(arguments.keyword("default")).cloned().unwrap_or(Val::Null);
                 self.with_each_text(key.clone(), at, &mut |machine, key| match machine.get(map, &key, at) {
@@ -292,7 +297,7 @@ impl Machine<'_> {
                 }));
             }),
             ("foldLeft", [start]) => {
-                let method = super::val::Method { owner: this, name: name.into(), given: vec![start.clone()] };
+                let method = Method { owner: this, name: name.into(), given: vec![start.clone()] };
                 Val::Method(method.into())
             }
             ("foldLeft", [start, function]) => self.items(&this, at).into_iter().fold(start.clone(), |sum, item| {

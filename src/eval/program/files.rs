@@ -6,6 +6,7 @@ use super::val::{Arguments, Val};
 use crate::eval;
 use crate::model::{Data, Value};
 use crate::source::{FileId, Span};
+use crate::syntax::program::ast::Dialect;
 use crate::syntax::{json, properties, yaml};
 
 /// Stands for the folder that the repository is in, which is the same for all its files.
@@ -47,7 +48,7 @@ impl Machine<'_> {
     pub fn read_file(&mut self, file: &Val, at: Span) -> Option<Value> {
         let file = self.locate(&self.as_text(file, at))?;
         let text = Value::of_file(self.scope.sources, file);
-        self.afford(text.masked().len()).then_some(text)
+        self.afford(&text).then_some(text)
     }
 
     fn contents(&mut self, file: &Val, at: Span) -> Val {
@@ -92,8 +93,10 @@ impl Machine<'_> {
             ("path", "dirname", [path]) => self.path_method(&self.as_text(path, at), "parent", arguments)?,
             ("path", "basename", [path]) => self.path_method(&self.as_text(path, at), "name", arguments)?,
             ("path", "expandvars", [Val::Text(text)]) => Val::Text(self.expand_variables(text)),
-            ("" | "io" | "codecs", "open", [path, ..])
-            | ("Source", "fromFile" | "fromResource" | "fromInputStream", [path, ..])
+            ("" | "io" | "codecs", "open", [path, ..]) if self.dialect() == Dialect::Python => {
+                Val::File(self.as_text(path, at))
+            }
+            ("Source", "fromFile" | "fromResource" | "fromInputStream", [path, ..])
             | ("Files", "newInputStream" | "newBufferedReader", [path, ..])
             | (
                 _,
@@ -101,7 +104,9 @@ impl Machine<'_> {
                 [path, ..],
             )
             | (_, "InputStreamReader" | "BufferedReader" | "BufferedInputStream", [path @ Val::File(_), ..]) => {
-                Val::File(self.as_text(path, at))
+                let path = self.as_text(path, at);
+                self.last_opened = Some(path.clone());
+                Val::File(path)
             }
             (
                 "Files" | "IOUtils" | "FileUtils" | "Resources",
@@ -135,6 +140,7 @@ impl Machine<'_> {
             "resolve" | "joinpath" => self.join_paths(&[&[this], arguments.plain.as_slice()].concat(), at),
             "with_name" => self.join_paths(&[Val::Text(parent(path, at)), arguments.plain.first()?.clone()], at),
             "as_uri" => self.join(&[Value::text("file://", at), path.clone()], at),
+            "is_dir" | "mkdir" => Val::unknown(at),
             "open" => Val::File(path.clone()),
             "read_text" | "write_text" => self.file_method(path, name, arguments)?,
             "exists" | "is_file" => Val::decided(self.locate(path).map(|_| true), at),
@@ -160,7 +166,7 @@ impl Machine<'_> {
     }
 
     pub fn write_file(&mut self, path: &Value, text: &Value) {
-        if let Some(scope) = self.scope.nested().filter(|_| self.afford(text.masked().len())) {
+        if let Some(scope) = self.scope.nested().filter(|_| self.afford(text)) {
             // What is written may be a fragment, so failing to read it is no problem of the repository's.
             self.absorb(eval::Evaluation { problems: Vec::new(), ..eval::named(path, text, scope) });
         }

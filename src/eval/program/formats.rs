@@ -15,8 +15,11 @@ static REFERENCE: Pattern = Pattern::new(r"\{\{ *([[:word:].]+) *\}\}|\$?\{([[:w
 
 impl Machine<'_> {
     pub fn splice(&mut self, text: &Value, replacements: Vec<(Range<usize>, Value)>, at: Span) -> Val {
-        let added: usize = replacements.iter().map(|(_, new)| new.masked().len() + 1).sum();
-        if self.afford(text.masked().len() + added) { Val::Text(text.splice(replacements)) } else { Val::unknown(at) }
+        if self.afford(text) && replacements.iter().all(|(_, new)| self.afford(new)) {
+            Val::Text(text.splice(replacements))
+        } else {
+            Val::unknown(at)
+        }
     }
 
     /// Python's `%` and Java's `String.format`.

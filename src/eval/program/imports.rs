@@ -117,6 +117,13 @@ impl Machine<'_> {
     }
 
     fn python_module(&mut self, level: usize, path: &[Name]) -> Option<Rc<Frame>> {
+        let key = (self.scope.sources.place(self.frame.unit.file).folder(), level, path.join("/"));
+        let file = self.module_files.get(&key).copied().unwrap_or_else(|| self.module_file(level, path));
+        self.module_files.insert(key, file);
+        self.load(file?)
+    }
+
+    fn module_file(&self, level: usize, path: &[Name]) -> Option<FileId> {
         let (sources, own) = (self.scope.sources, self.frame.unit.file);
         let relative = path.join("/");
         let candidates = [format!("./{relative}.py"), format!("./{relative}/__init__.py")];
@@ -125,12 +132,13 @@ impl Machine<'_> {
                 .iter()
                 .find_map(|path| sources.find(&folder.join(path)?).filter(|&file| file != own || level > 0))
         };
-        let file = match (level, path) {
+        match (level, path) {
             (1.., _) => find_in(sources.place(own).ancestors().nth(level)?),
             (0, []) => None,
             (0, [.., last]) => {
-                let folders =
-                    [self.entry.unit.file, own].into_iter().flat_map(|file| sources.place(file).folder().ancestors());
+                let (entry, place) = (sources.place(self.entry.unit.file), sources.place(own));
+                let others = place.folder().ancestors().take_while(|folder| entry.below(folder).is_none());
+                let folders = entry.folder().ancestors().chain(others);
                 let is_local = path.len() > 1 || last.contains('_') || LOCAL_NAMES.contains(&&**last);
                 let ending = format!("/{relative}.py");
                 folders
@@ -141,7 +149,6 @@ impl Machine<'_> {
                         near.into_iter().find(|&file| file != own && sources.place(file).path.ends_with(&ending))
                     })
             }
-        };
-        self.load(file?)
+        }
     }
 }

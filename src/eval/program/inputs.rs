@@ -71,7 +71,7 @@ impl Machine<'_> {
             | ("decouple", "config", _) => self.environment_method("get", arguments)?,
             ("os", "putenv", _) => self.environment_method("__setitem__", arguments)?,
             ("System", "getProperty" | "setProperty", _) => self.map_method(self.properties, name, arguments)?,
-            ("Variable" | "widgets", "get", [_, ..]) if let Some(default) = arguments.get(1, "default_var") => {
+            ("Variable", "get", [_, ..]) if let Some(default) = arguments.get(1, "default_var") => {
                 self.or_default(Val::optional_input(at), default.clone(), at)
             }
             (_, "load_dotenv", _) | ("Dotenv" | "configure" | "ignoreIfMissing", "load", []) => {
@@ -79,6 +79,7 @@ impl Machine<'_> {
                 self.load_dotenv(&path.map_or_else(|| Value::text(".env", at), |path| self.as_text(path, at)));
                 Val::Environment
             }
+            ("configparser", "ConfigParser" | "RawConfigParser", _) => Val::Sections(self.heap.add(Cell::default())),
             ("argparse", "ArgumentParser", _) => Val::ArgumentParser(self.heap.add(Cell::default())),
             ("ParameterTool" | "MultipleParameterTool", "fromArgs", _) | (_, "getResolvedOptions", _) => {
                 self.option_map()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::constants::iceberg_constant;
 use super::heap::Cell;
 use super::machine::Machine;
-use super::val::{Arguments, Val};
+use super::val::{Arguments, Method, Val};
 use crate::model::{Call, Value};
 use crate::source::Span;
 use crate::syntax::program::ast::{Dialect, Operator};
@@ -24,7 +24,6 @@ const MAP_CLASSES: &[&str] = &[
     "newHashMap",
     "newLinkedHashMap",
     "ListMap",
-    "ConfigParser",
 ];
 const LIST_CLASSES: &[&str] = &["list", "tuple", "sorted", "ArrayList", "LinkedList", "HashSet", "LinkedHashSet"];
 
@@ -57,9 +56,13 @@ impl Machine<'_> {
                 .text_function(owner, name, arguments)
                 .or_else(|| self.collection_function(owner, name, arguments))
                 .or_else(|| self.input_function(owner, name, arguments))
+                .or_else(|| self.configuration_function(receiver.as_deref(), name, arguments))
                 .or_else(|| self.file_function(owner, name, arguments))
                 .or_else(|| self.command_function(owner, name, arguments)),
         };
+        if let ("Constructor", [Val::Class(root), ..]) = (name, arguments.plain.as_slice()) {
+            self.yaml_root = Some(root.clone());
+        }
         computed.unwrap_or_else(|| self.call_outside(receiver, name, arguments))
     }
 
@@ -142,8 +145,7 @@ impl Machine<'_> {
 
     fn collection_function(&mut self, owner: &str, name: &str, arguments: &Arguments) -> Option<Val> {
         let (at, plain) = (arguments.span, arguments.plain.as_slice());
-        let is_class = owner.is_empty()
-            || ["util", "collections", "mutable", "immutable", "Maps", "configparser"].contains(&owner);
+        let is_class = owner.is_empty() || ["util", "collections", "mutable", "immutable", "Maps"].contains(&owner);
         Some(match (owner, name, plain) {
             ("Map" | "ImmutableMap" | "Collections", "of" | "singletonMap" | "emptyMap" | "builder", _) => {
                 let pairs = plain.as_chunks().0.iter().map(|[key, value]| (self.as_text(key, at), value.clone()));
@@ -189,9 +191,7 @@ impl Machine<'_> {
             }
             ("", "range" | "enumerate" | "zip", _) => Val::unknown(at),
             ("functools", "partial", [function, rest @ ..]) if function.is_callable() && arguments.named.is_empty() => {
-                Val::Method(
-                    super::val::Method { owner: function.clone(), name: "apply".into(), given: rest.to_vec() }.into(),
-                )
+                Val::Method(Method { owner: function.clone(), name: "apply".into(), given: rest.to_vec() }.into())
             }
             _ => return None,
         })

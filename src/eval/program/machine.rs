@@ -1,14 +1,15 @@
 //! The state of one evaluation, and its budgets.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::heap::{Cell, Heap, Ref};
 use super::outside::BuiltMap;
+use super::profiles::Configuration;
 use super::val::{Class, Frame, Unit, Val};
 use crate::eval::{Evaluation, Event, EventKind, Scope};
-use crate::model::{Conditions, Value};
-use crate::source::{FileId, Span};
+use crate::model::{Conditions, Environment, Value};
+use crate::source::{FileId, Place, Span};
 use crate::syntax::program::ast::{Dialect, Name};
 
 /// Past this much work, or this many events, the rest of a program is not evaluated.
@@ -17,7 +18,7 @@ const MAX_EVENTS: usize = 10_000;
 /// Expressions and calls that are nested deeper are unknown.
 const MAX_NESTING: usize = 200;
 /// Making this many bytes of text is one step.
-const BYTES_PER_STEP: usize = 8;
+const BYTES_PER_STEP: usize = 32;
 
 pub struct Machine<'a> {
     pub scope: Scope<'a>,
@@ -57,6 +58,17 @@ pub struct Machine<'a> {
     pub built_maps: Vec<BuiltMap>,
     /// Maps that were copied into others, and so are only parts.
     pub absorbed: HashSet<Ref>,
+    /// Where each Python module is, by the folder that imports it, the level and its path.
+    pub module_files: HashMap<(Place, usize, String), Option<FileId>>,
+    /// The environment of each profile, by the span that identifies the choice among them.
+    pub profile_choices: BTreeMap<Span, Vec<Option<Environment>>>,
+    /// `application.yml` and its profiles, once they have been looked for.
+    pub application: Option<Option<Rc<Configuration>>>,
+    /// Spring's beans by the names of their types.
+    pub beans: HashMap<Name, Option<Val>>,
+    pub last_opened: Option<Value>,
+    /// The class that SnakeYAML was last told to read into.
+    pub yaml_root: Option<Rc<Class>>,
     steps: usize,
     nesting: usize,
 }
@@ -92,6 +104,12 @@ impl<'a> Machine<'a> {
             last_id: 0,
             built_maps: Vec::new(),
             absorbed: HashSet::new(),
+            module_files: HashMap::new(),
+            profile_choices: BTreeMap::new(),
+            application: None,
+            beans: HashMap::new(),
+            last_opened: None,
+            yaml_root: None,
             steps: 0,
             nesting: 0,
         }
@@ -157,7 +175,9 @@ impl<'a> Machine<'a> {
     pub fn absorb(&mut self, inner: Evaluation) {
         for event in inner.events {
             let conditions = self.conditions.and_all(&event.conditions);
-            self.output.events.push(Event { conditions, is_speculative: self.is_speculative, ..event });
+            let profile = |(at, environments): (&Span, &Vec<_>)| *environments.get(conditions.branch_at(*at)?)?;
+            let environment = event.environment.or_else(|| self.profile_choices.iter().find_map(profile));
+            self.output.events.push(Event { conditions, environment, is_speculative: self.is_speculative, ..event });
         }
         self.output.problems.extend(inner.problems);
         self.output.included.extend(inner.included);
@@ -172,12 +192,15 @@ impl<'a> Machine<'a> {
         if !pieces.is_empty() && pieces.iter().all(|piece| *piece == Value::unknown(piece.span())) {
             return Val::unknown(at);
         }
-        let bytes: usize = pieces.iter().map(|piece| piece.masked().len()).sum();
-        if self.afford(bytes) { Val::Text(Value::concat(pieces, at)) } else { Val::unknown(at) }
+        if pieces.iter().all(|piece| self.afford(piece)) {
+            Val::Text(Value::concat(pieces, at))
+        } else {
+            Val::unknown(at)
+        }
     }
 
-    /// Whether there is budget to make or scan so much text.
-    pub fn afford(&mut self, bytes: usize) -> bool {
-        self.spend(bytes / BYTES_PER_STEP)
+    /// Whether there is budget to copy or scan a text.
+    pub fn afford(&mut self, text: &Value) -> bool {
+        self.spend(text.piece_count() + text.masked().len() / BYTES_PER_STEP)
     }
 }

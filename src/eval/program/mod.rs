@@ -13,6 +13,7 @@ mod files;
 mod formats;
 mod heap;
 mod imports;
+mod injection;
 mod inputs;
 mod library;
 mod machine;
@@ -20,6 +21,7 @@ mod magics;
 mod operators;
 mod outside;
 mod packages;
+mod profiles;
 mod settings;
 mod strings;
 #[cfg(test)]

@@ -8,7 +8,7 @@ use super::heap::{Cell, Ref};
 use super::machine::Machine;
 use super::val::{Arguments, Val};
 use crate::eval::{Document, EventKind};
-use crate::model::{Call, Conditions, Data, Value};
+use crate::model::{Call, Conditions, Data, Hole, Value};
 use crate::source::Span;
 
 /// Lists and maps that are nested deeper, or that hold themselves, end in unknown values.
@@ -100,7 +100,7 @@ impl Machine<'_> {
         }
     }
 
-    /// Runs `run` once for each shape that `values` can have. Texts need no such split: they hold their choices.
+    /// Runs `run` once for each shape that `values` can have. Texts hold their own choices.
     fn split(&mut self, values: &[&Val], splits: usize, at: Span, run: &mut dyn FnMut(&mut Self) -> Val) -> Val {
         match values.iter().find_map(|value| self.open_shape(value, 0)).filter(|_| splits > 0) {
             Some((condition, count)) => self
@@ -118,6 +118,13 @@ impl Machine<'_> {
                 let shapes = leaves(&value).into_iter().filter(|leaf| !matches!(leaf, Val::Null));
                 (shapes.clone().count() > 1 && !shapes.clone().all(Val::is_scalar)).then_some((*at, options.len()))
             }
+            // An event is for one environment, so a choice among profiles is made here.
+            Val::Text(text) => text.holes().find_map(|hole| match hole {
+                Hole::Choice { condition, options } if self.profile_choices.contains_key(condition) => {
+                    self.conditions.branch_at(*condition).is_none().then_some((*condition, options.len()))
+                }
+                _ => None,
+            }),
             Val::List(cell) | Val::Map(cell) if depth < MAX_DATA_DEPTH => {
                 self.children(*cell).iter().find_map(|child| self.open_shape(child, depth + 1))
             }
@@ -125,13 +132,12 @@ impl Machine<'_> {
         }
     }
 
-    /// The values in a list or a map that are or may hold others.
     fn children(&mut self, cell: Ref) -> Vec<Val> {
         if !self.spend(self.heap[cell].size()) {
             return Vec::new();
         }
         let values = self.heap[cell].items.iter().chain(self.heap[cell].entries.iter().map(|(_, value)| value));
-        values.filter(|value| matches!(value, Val::List(_) | Val::Map(_) | Val::Either(..))).cloned().collect()
+        values.cloned().collect()
     }
 
     fn snapshot(&mut self, value: &Val, at: Span, depth: usize) -> Data {

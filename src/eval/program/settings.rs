@@ -1,14 +1,14 @@
-//! Frameworks that fill in a program's settings: dotenv, pydantic-settings and Spring.
+//! Frameworks that fill in a Python program's settings: dotenv, pydantic-settings and configparser.
 
 use std::rc::Rc;
 
-use super::heap::Ref;
+use super::heap::{Cell, Ref};
 use super::machine::Machine;
-use super::val::{Class, Val};
+use super::val::{Arguments, Class, Val};
 use crate::model::Value;
 use crate::source::Span;
-use crate::syntax::program::ast::{Expr, Function, Kind, Variable};
-use crate::syntax::{env_file, placeholders};
+use crate::syntax::program::ast::{Kind, Variable};
+use crate::syntax::{env_file, hocon, placeholders};
 
 impl Machine<'_> {
     /// Variables that are set already win over the file's.
@@ -51,15 +51,35 @@ impl Machine<'_> {
         }
     }
 
-    pub fn injected(&mut self, _variable: &Variable) -> Option<Val> {
-        None
+    /// Python's `ConfigParser`, as a map of its sections.
+    pub fn sections_method(&mut self, sections: Ref, name: &str, arguments: &Arguments) -> Option<Val> {
+        let at = arguments.span;
+        Some(match (name, arguments.plain.as_slice()) {
+            ("read" | "read_file", [file, ..]) => {
+                let text = self.read_file(file, at);
+                self.heap.change(sections).is_open |= text.is_none();
+                for setting in text.iter().flat_map(hocon::parse) {
+                    let Some((section, key)) = setting.key.split_once(".") else { continue };
+                    let map = match self.heap[sections].entry(&section) {
+                        Some(Val::Map(map)) => *map,
+                        _ => self.heap.add(Cell::default()),
+                    };
+                    self.put(sections, section, Val::Map(map));
+                    self.put(map, key, Val::Text(setting.value));
+                }
+                Val::Null
+            }
+            ("get" | "getint" | "items", [section, key @ ..]) => match (self.get(sections, section, at), key) {
+                (Val::Map(map), [key]) => {
+                    let value = self.get(map, key, at);
+                    self.or_default(value, arguments.keyword("fallback").cloned().unwrap_or(Val::unknown(at)), at)
+                }
+                (Val::Map(map), _) => self.map_method(map, "items", &Arguments::of(Vec::new(), at))?,
+                _ => Val::unknown(at),
+            },
+            _ => return None,
+        })
     }
-
-    pub fn bean(&mut self, _declared: &Expr) -> Option<Val> {
-        None
-    }
-
-    pub fn remember_bean(&mut self, _method: &Function, _bean: &Val) {}
 }
 
 fn alias(field: &Variable) -> Option<&str> {

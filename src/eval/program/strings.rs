@@ -81,7 +81,7 @@ impl Machine<'_> {
         let (text, mut is_built_in) = (Val::Text(self.as_text(receiver, at)), true);
         let mut apply = |machine: &mut Self, text: Val| {
             let text = machine.as_text(&text, at);
-            let result = machine.afford(text.masked().len()).then(|| {
+            let result = machine.afford(&text).then(|| {
                 machine.text_method(&text, name, arguments).or_else(|| machine.path_method(&text, name, arguments))
             });
             is_built_in &= !matches!(result, Some(None));

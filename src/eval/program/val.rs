@@ -32,6 +32,8 @@ pub enum Val {
     /// A module, or parsed arguments.
     Record(Ref),
     ArgumentParser(Ref),
+    /// A `ConfigParser`.
+    Sections(Ref),
     Environment,
     /// An open file, by its path.
     File(Value),
@@ -175,6 +177,7 @@ impl Val {
             | (Self::Map(a), Self::Map(b))
             | (Self::Pieces(a), Self::Pieces(b))
             | (Self::Record(a), Self::Record(b))
+            | (Self::Sections(a), Self::Sections(b))
             | (Self::ArgumentParser(a), Self::ArgumentParser(b))
             | (Self::Instance(a, _), Self::Instance(b, _)) => a == b,
             (Self::Function(a, _), Self::Function(b, _)) => Arc::ptr_eq(a, b),

@@ -120,6 +120,8 @@ pub struct Function {
     pub body: Expr,
     pub annotations: Vec<Annotation>,
     pub trigger: Trigger,
+    /// The last name of the type that a Java method returns.
+    pub returns: Option<Name>,
 }
 
 /// What makes a method run.

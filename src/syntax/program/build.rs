@@ -37,6 +37,20 @@ impl Expr {
         Kind::If([self, then, otherwise].into()).at(span)
     }
 
+    /// What `self op= right` assigns. Only a plain target is repeated, so that nesting cannot double the tree.
+    pub(super) fn updated(&self, operator: Operator, right: Self) -> Self {
+        let current = if self.is_plain() { self.clone() } else { Kind::Unknown.at(self.span) };
+        current.operate(operator, right)
+    }
+
+    fn is_plain(&self) -> bool {
+        match &self.kind {
+            Kind::Member(owner, _) => owner.is_plain(),
+            Kind::Index(owner, key) => owner.is_plain() && key.is_plain(),
+            other => matches!(other, Kind::Name(_) | Kind::Text(_) | Kind::Number(_)),
+        }
+    }
+
     /// The arms that can run to their end, and whether another arm returns something that may matter.
     fn open_ends<'a>(&'a mut self, open: &mut Vec<&'a mut Self>) -> bool {
         let last = match &self.kind {
@@ -113,7 +127,15 @@ pub(super) fn once(body: Expr) -> Kind {
 
 pub(super) fn lambda(parameters: Vec<Variable>, body: Expr, span: Span) -> Kind {
     let (name, annotations) = (Name::default(), Vec::new());
-    Kind::Function(Arc::new(Function { name, span, parameters, body, annotations, trigger: Trigger::Call }))
+    Kind::Function(Arc::new(Function {
+        name,
+        span,
+        parameters,
+        body,
+        annotations,
+        trigger: Trigger::Call,
+        returns: None,
+    }))
 }
 
 pub(super) fn define_function(function: Function) -> Expr {

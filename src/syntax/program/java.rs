@@ -52,7 +52,7 @@ fn expression(reader: &Reader<'_>, node: Node<'_>) -> Option<Kind> {
             let (target, value) = (reader.field(node, "left"), reader.field(node, "right"));
             let value = match reader.field_source(node, "operator").trim_end_matches('=') {
                 "" => value,
-                symbol => target.clone().operate(build::operator(symbol), value),
+                symbol => target.updated(build::operator(symbol), value),
             };
             Kind::Assign(target.into(), value.into())
         }
@@ -147,7 +147,9 @@ fn creation(reader: &Reader<'_>, node: Node<'_>) -> Expr {
     // In `new HashMap<>() {{ put(k, v); }}` the calls are made on the new object.
     let made = build::subject(span);
     let mut statements = vec![made.clone().declare(base.call_with(arguments))];
-    for statement in children(body).into_iter().flat_map(|block| reader.all(block)) {
+    let blocks =
+        class.body.into_iter().filter_map(|block| if let Kind::Block(all) = block.kind { Some(all) } else { None });
+    for statement in blocks.flatten() {
         if let Kind::Call(callee, arguments) = statement.kind
             && let Some(name) = callee.last_name()
         {
@@ -234,6 +236,7 @@ fn method(reader: &Reader<'_>, node: Node<'_>) -> Option<Function> {
         body: Kind::Block(vec![reader.optional(node, "body")?, Kind::Null.at(span)]).at(span),
         annotations: annotations(reader, node),
         trigger: Trigger::Call,
+        returns: reader.field(node, "type").last_name().cloned(),
     })
 }
 

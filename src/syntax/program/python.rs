@@ -65,7 +65,8 @@ fn statement(reader: &Reader<'_>, node: Node<'_>) -> Option<Kind> {
         "augmented_assignment" => {
             let operator = build::operator(reader.field_source(node, "operator").trim_end_matches('='));
             let target = reader.field(node, "left");
-            assign(reader, target.clone(), target.operate(operator, reader.field(node, "right")))
+            let value = target.updated(operator, reader.field(node, "right"));
+            assign(reader, target, value)
         }
         "with_item" => reader.field(node, "value").kind,
         "as_pattern" => reader.field(node, "alias").declare(reader.inner(node)).kind,
@@ -275,7 +276,15 @@ fn method(reader: &Reader<'_>, node: Node<'_>) -> Option<Function> {
         _ => None,
     });
     let (name, parameters) = (reader.field_source(node, "name").into(), parameters(reader, node));
-    Some(Function { name, span, parameters, body, annotations, trigger: trigger.unwrap_or(Trigger::Call) })
+    Some(Function {
+        name,
+        span,
+        parameters,
+        body,
+        annotations,
+        trigger: trigger.unwrap_or(Trigger::Call),
+        returns: None,
+    })
 }
 
 fn class(reader: &Reader<'_>, node: Node<'_>) -> Option<Class> {

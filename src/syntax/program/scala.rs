@@ -172,7 +172,10 @@ fn infix(reader: &Reader<'_>, node: Node<'_>) -> Kind {
     match symbol {
         "->" => build::list([left, right]),
         "::" => Kind::List(vec![Argument::Plain(left), Argument::Spread(right)]),
-        "+=" | "++=" => Kind::Assign(left.clone().into(), left.operate(Operator::Add, right).into()),
+        "+=" | "++=" => {
+            let value = left.updated(Operator::Add, right);
+            Kind::Assign(left.into(), value.into())
+        }
         _ if symbol.starts_with(char::is_alphabetic) => {
             left.member(symbol, reader.field_span(node, "operator")).call([right]).kind
         }
@@ -258,10 +261,10 @@ fn for_loop(reader: &Reader<'_>, node: Node<'_>) -> Option<Kind> {
     let item = Kind::Yield(completed(reader.field(node, "body")).into()).at(span);
     let clauses = children(child(node, "enumerators")?).into_iter().take(MAX_CLAUSES);
     let body = clauses.rfold(item, |body, clause| match children(clause).as_slice() {
-        &[target, value, ..] if child(clause, "=").is_some() => {
-            Kind::Block(vec![reader.lower(target).declare(reader.lower(value)), body]).at(span)
+        [target, value, ..] if child(clause, "=").is_some() => {
+            Kind::Block(vec![reader.lower(*target).declare(reader.lower(*value)), body]).at(span)
         }
-        &[target, items, ..] => Kind::For([reader.lower(target), reader.lower(items), body].into()).at(span),
+        [target, items, ..] => Kind::For([reader.lower(*target), reader.lower(*items), body].into()).at(span),
         _ => body,
     });
     Some(Kind::Collect(body.into()))
@@ -330,6 +333,7 @@ fn method(reader: &Reader<'_>, node: Node<'_>) -> Option<Function> {
         parameters,
         body,
         annotations: Vec::new(),
+        returns: None,
         trigger,
     })
 }

@@ -103,3 +103,66 @@ trait Session {
         ],
     );
 }
+
+const APPLICATION: [(&str, &str); 3] = [
+    (
+        "src/main/resources/application.yml",
+        "lake:\n  catalog-uri: http://${HOST}/${lake.path}\n  path: ${LAKE_DIR:p}\n  extra:\n    a.b: c",
+    ),
+    ("src/main/resources/application-dev.properties", "lake.db=d"),
+    ("src/main/resources/application-prod.yml", "lake:\n  db: p"),
+];
+
+#[test]
+fn spring_injects_each_profile_and_shares_beans() {
+    let service = r#"@Service class Reader {
+    @Value("${lake.db}") String db; @Value("${lake.table:t}") String table; @Autowired Catalog catalog;
+    void read() { catalog.loadTable(db, table); }
+}"#;
+    let beans = r#"@Configuration class Beans { @Bean Catalog catalog(Lake lake) { return open(lake.catalogUri(), lake.extra()); } }"#;
+    let lake =
+        r#"@ConfigurationProperties(prefix = "lake") record Lake(String catalogUri, Map<String, String> extra) {}"#;
+    let code = [
+        ("src/main/java/Reader.java", service),
+        ("src/main/java/Beans.java", beans),
+        ("src/main/java/Lake.java", lake),
+    ];
+    check(
+        &[&code[..], &APPLICATION].concat(),
+        &["? open(~http://db/p, {a.b=c})", "? if [dev] open.loadTable(d, ~t)", "? if [prod] open.loadTable(p, ~t)"],
+    );
+}
+
+#[test]
+fn a_loader_that_names_its_file_by_a_variable_reads_each_profile() {
+    let job = r#"class Job {
+    static class Root { Lake lake; }
+    static class Lake { String db; String table = "t"; }
+    public static void main(String[] args) {
+        String text = new String(Job.class.getResourceAsStream("application-" + args[0] + ".yml").readAllBytes());
+        Root root = new Yaml(new Constructor(Root.class)).load(Text.substitute(text));
+        use(root.lake.db, root.lake.table);
+    }
+}"#;
+    let events = evaluate(&[&[("src/main/java/Job.java", job)][..], &APPLICATION].concat()).events;
+    let uses: Vec<_> = events.iter().map(line).filter(|line| line.contains("use(")).collect();
+    assert_eq!(uses, ["if [dev] use(d, t)", "if [prod] use(p, t)"]);
+}
+
+#[test]
+fn typesafe_config_is_read_from_resources() {
+    let job = r#"object Job extends App { val lake = ConfigFactory.load().getConfig("lake"); use(lake.getString("uri"), lake.getString("db")) }"#;
+    let conf = "lake {\n  uri = \"http://a\" // local\n  uri = ${?URI}\n  db: d\n}";
+    check(&[("src/main/scala/Job.scala", job), ("src/main/resources/application.conf", conf)], &["use(~http://a, d)"]);
+}
+
+#[test]
+fn an_interface_is_each_of_its_few_implementations() {
+    let files = [
+        ("Job.java", "class Job { void run(Names names) { use(names.db()); } }"),
+        ("Names.java", "interface Names { String db(); }"),
+        ("A.java", "class A implements Names { public String db() { return \"a\"; } }"),
+        ("B.java", "class B implements Names { public String db() { return \"b\"; } }"),
+    ];
+    check(&files, &["? use(a|b)"]);
+}

@@ -64,3 +64,80 @@ fn calls(events: &[Event]) -> Vec<&Call> {
 mod jvm;
 mod notebooks;
 mod python;
+
+const WORDS: &[&str] = &[
+    "x",
+    "f",
+    "A",
+    "é",
+    "1",
+    "-1",
+    "\"a%s{}\"",
+    "f\"{x}\"",
+    "s\"$x\"",
+    "\"\"\"",
+    "\"",
+    "\\",
+    "(",
+    ")",
+    "[",
+    "]",
+    "{",
+    "}",
+    ".",
+    ",",
+    ":",
+    ";",
+    "=",
+    "+",
+    "%",
+    "**",
+    "=>",
+    "->",
+    "\n",
+    "\n  ",
+    "if",
+    "else",
+    "for",
+    "in",
+    "def",
+    "class",
+    "object",
+    "val",
+    "new",
+    "return",
+    "import",
+    "case",
+    "match",
+    "format",
+    "split",
+    "get",
+    "put",
+    "self",
+    "f(x)",
+    "x = [x, x]\n",
+    "class A extends A {",
+    "def f(x):",
+    "%sql",
+    "!",
+];
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config {
+        cases: 64,
+        failure_persistence: None,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..Default::default()
+    })]
+
+    #[test]
+    fn any_source_gives_spans_inside_its_file(words in proptest::collection::vec(proptest::sample::select(WORDS), 0..60)) {
+        let source = words.join(" ");
+        for name in ["a.py", "A.java", "a.scala"] {
+            for call in calls(&evaluate(&[(name, &source)]).events) {
+                let texts = call.arguments.iter().filter_map(Data::text).flat_map(Value::origins);
+                proptest::prop_assert!(texts.chain([call.span]).all(|span| source.get(span.range()).is_some()));
+            }
+        }
+    }
+}

@@ -207,3 +207,28 @@ fn endless_growth_and_nesting_end_at_the_limits() {
         assert!(!evaluate(&[("a.py", &deep)]).events.is_empty());
     }
 }
+
+#[test]
+fn settings_files_are_read() {
+    let job = r#"
+import click, configparser, os, yaml
+from dotenv import load_dotenv
+load_dotenv()
+ini = configparser.ConfigParser()
+ini.read("app.ini")
+with open("app.yml") as file:
+    tree = yaml.safe_load(file)
+@click.command()
+@click.option("--table-name", default="t")
+def main(table_name):
+    use(os.environ["A"], ini.get("lake", "uri"), ini["lake"]["uri"], tree["lake"].get("db", "x"), table_name)
+main()
+"#;
+    let files = [
+        ("job.py", job),
+        (".env", "A=a\nHOST=no"),
+        ("app.ini", "[lake]\nuri = http://u"),
+        ("app.yml", "lake: {db: d}"),
+    ];
+    check(&files, &["os.putenv(A, ~a)", "use(~a, http://u, http://u, d, ~t)"]);
+}
