@@ -7,6 +7,7 @@ mod flink;
 mod hadoop;
 mod iceberg;
 mod java;
+mod keys;
 mod launch;
 mod paimon;
 mod placeholders;

@@ -15,13 +15,16 @@ pub enum Fact {
     UndeclaredCatalog { engine: Engine, name: Value, table: TableName },
     /// Creates or alters a Paimon table with these options, which may publish it as Iceberg.
     PaimonOptions { catalog: CatalogId, table: TableName, options: Settings, primary_key: Option<Span> },
+    /// A reader that stays on the snapshot which it first saw: of one table, or of all in its catalog. `cause` goes
+    /// on from "it", as in "it caches tables for ever". It is reported only when something else writes the table.
+    StaleReader { catalog: CatalogId, table: Option<TableName>, span: Span, cause: String, help: String },
 }
 
 impl Fact {
     /// The same fact about the catalogs that `renumber` gives; `None` if one of them is gone.
     pub fn renumbered(&self, renumber: impl Fn(CatalogId) -> Option<CatalogId>) -> Option<Self> {
         let mut fact = self.clone();
-        if let Self::PaimonOptions { catalog, .. } = &mut fact {
+        if let Self::PaimonOptions { catalog, .. } | Self::StaleReader { catalog, .. } = &mut fact {
             *catalog = renumber(*catalog)?;
         }
         Some(fact)

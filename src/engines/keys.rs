@@ -1,0 +1,163 @@
+//! Keys that an engine skips without a word (`ignored-key`), and a backend left to its default (`implicit-catalog`).
+//!
+//! An engine lists its [`Key`]s that decide where data lands and calls [`Keys::check`]. A key that is merely unknown
+//! is never reported: it must be a near miss, another engine's spelling, or in a place where it does nothing.
+
+use super::draft::Draft;
+use super::run::Run;
+use crate::model::{Backend, Finding, Rule, Setting, Settings, Severity, Value};
+
+/// A shorter word is one slip away from too many real ones.
+const MIN_LETTERS_FOR_A_SLIP: usize = 6;
+
+/// A key that decides where data lands.
+#[derive(Clone, Copy)]
+pub struct Key {
+    name: &'static str,
+    foreign: &'static [&'static str],
+    default: Option<&'static str>,
+}
+
+impl Key {
+    pub const fn new(name: &'static str) -> Self {
+        Self { name, foreign: &[], default: None }
+    }
+
+    /// What other engines call it.
+    pub const fn not(self, foreign: &'static [&'static str]) -> Self {
+        Self { foreign, ..self }
+    }
+
+    /// The value that applies without it. An ignored key that asks for this does no harm.
+    pub const fn or(self, default: &'static str) -> Self {
+        Self { default: Some(default), ..self }
+    }
+
+    pub fn is_meant_by(&self, written: &str) -> bool {
+        self.foreign.contains(&written) || is_near_miss(written, self.name)
+    }
+}
+
+/// Whether `written` differs from `right` only in case and separators, or by one slip of the hand.
+pub fn is_near_miss(written: &str, right: &str) -> bool {
+    let letters = |key: &str| key.to_lowercase().replace(['.', '-', '_', ' '], "");
+    let (ours, theirs) = (letters(right), letters(written));
+    let slips = usize::from(ours.len() >= MIN_LETTERS_FOR_A_SLIP);
+    written != right && ours.len().abs_diff(theirs.len()) <= slips && strsim::osa_distance(&ours, &theirs) <= slips
+}
+
+/// One group of settings, each by its name without the prefix that the group shares.
+pub struct Keys<'a> {
+    /// Who skips the key, as a sentence starts.
+    reader: String,
+    named: Vec<(&'a str, &'a Setting)>,
+}
+
+impl<'a> Keys<'a> {
+    /// The settings that start with `prefix`.
+    pub fn new(reader: impl ToString, settings: &'a Settings, prefix: &str) -> Self {
+        let named = settings.iter().filter_map(|setting| Some((setting.key.masked().strip_prefix(prefix)?, setting)));
+        Self { reader: reader.to_string(), named: named.collect() }
+    }
+
+    /// What a draft has taken.
+    pub fn of(draft: &'a Draft) -> Self {
+        let named = draft.properties.iter().map(|(name, setting)| (name.as_str(), setting));
+        let written = named.filter(|(name, setting)| ends_with(setting.key.masked(), name));
+        Self { reader: draft.engine.to_string(), named: written.collect() }
+    }
+
+    /// Leaves out the keys that are real although they look like a miss.
+    pub fn except(mut self, real: &[&str]) -> Self {
+        self.named.retain(|(name, _)| !real.contains(name));
+        self
+    }
+
+    pub fn get(&self, name: &str) -> Option<&'a Setting> {
+        self.named.iter().rfind(|(known, _)| *known == name).map(|(_, setting)| *setting)
+    }
+
+    /// The setting that was meant as `key`, which is itself missing.
+    pub fn in_place_of(&self, key: &Key) -> Option<&'a Setting> {
+        let meant = self.named.iter().find(|(name, _)| key.is_meant_by(name));
+        meant.map(|(_, setting)| *setting).filter(|_| self.get(key.name).is_none())
+    }
+
+    /// Reports each setting that was meant as one of `keys`.
+    pub fn check(&self, run: &mut Run<'_>, keys: &[Key]) {
+        for (name, setting) in self.named.iter().filter(|(name, _)| keys.iter().all(|key| key.name != *name)) {
+            let Some(key) = keys.iter().find(|key| key.is_meant_by(name)) else { continue };
+            let written = setting.key.masked();
+            let right = format!("{}{}", written.get(..written.len() - name.len()).unwrap_or_default(), key.name);
+            let in_force = self.get(key.name).map(|setting| &setting.value);
+            let effect = match (in_force, key.default) {
+                (Some(value), _) if value.is_same_as(&setting.value) => continue,
+                (None, Some(default)) if setting.value.trim().is(default) => continue,
+                (Some(_), _) => format!("`{right}` applies"),
+                (None, Some(default)) => format!("the default `{default}` applies"),
+                (None, None) => format!("`{right}` stays unset"),
+            };
+            let finding = ignored(&self.reader, setting, &effect);
+            run.fault(match in_force {
+                Some(_) => finding.help("Remove it.").at_most(Severity::Note),
+                None => finding.help(format!("Rename it to `{right}`.")),
+            });
+        }
+    }
+}
+
+fn ends_with(key: &str, name: &str) -> bool {
+    key.len().checked_sub(name.len()).and_then(|at| key.get(at..)).is_some_and(|end| end.eq_ignore_ascii_case(name))
+}
+
+/// A setting that `reader` skips, so that `effect` follows. The caller adds the help.
+pub fn ignored(reader: impl std::fmt::Display, setting: &Setting, effect: &str) -> Finding {
+    Finding::new(Rule::IgnoredKey, format!("{reader} ignores `{}`, so {effect}.", setting.key))
+        .label(setting.key.span(), "has no effect")
+}
+
+/// The backend that an address is for, by its scheme and path.
+pub fn suggested_by(uri: &Value) -> Option<Backend> {
+    let text = uri.masked().trim().trim_end_matches('/');
+    Some(match text.split_once(':')?.0 {
+        "thrift" => Backend::Hive,
+        "jdbc" => Backend::Jdbc,
+        "http" | "https" if text.ends_with("/api/v1") || text.ends_with("/api/v2") => Backend::Nessie,
+        "http" | "https" => Backend::Rest,
+        _ => return None,
+    })
+}
+
+/// A catalog that names no backend and so gets `fallback`, although `evidence` shows that another was meant.
+/// `fix` is the setting to add, in the engine's own words.
+pub fn implicit(draft: &Draft, fallback: &Backend, evidence: &Setting, fix: &str) -> Finding {
+    let effect = match fallback {
+        Backend::Hive => "It will fail to connect, or keep its tables in a metastore that was not meant",
+        _ => "Its tables will be plain directories that no catalog service knows of",
+    };
+    let (engine, name) = (draft.engine, &draft.name);
+    Finding::new(
+        Rule::ImplicitCatalog,
+        format!(
+            "{engine}'s catalog `{name}` names no backend, so it is a {fallback} despite `{}`. {effect}.",
+            evidence.key
+        ),
+    )
+    .help(format!("Set {fix}."))
+    .label(evidence.value.span(), format!("does not select a backend; the default is a {fallback}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_near_miss_differs_in_separators_or_by_one_slip() {
+        for written in ["catalog_impl", "catalogImpl", "catalog.impl", "catalog-imp", "catalog-ipml"] {
+            assert!(is_near_miss(written, "catalog-impl"), "{written}");
+        }
+        for (written, right) in [("catalog-impl", "catalog-impl"), ("io-impl", "catalog-impl"), ("url", "uri")] {
+            assert!(!is_near_miss(written, right), "{written}");
+        }
+    }
+}
