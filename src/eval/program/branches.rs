@@ -21,8 +21,12 @@ impl Machine<'_> {
         let arm = |machine: &mut Self, holds: bool| machine.evaluate(if holds { then } else { otherwise });
         if let Some(holds) = self.truth(&value) {
             // A check that fails for want of something that the files do not show must not hide the rest.
-            return arm(self, holds)
-                .or_else(|exit| if matches!(exit, Exit::Raise) { Ok(Val::Null) } else { Err(exit) });
+            let guards_main = self.tests_input && self.running.len() == 1;
+            return match arm(self, holds) {
+                Err(Exit::Raise) => Ok(Val::Null),
+                Err(Exit::Return(Val::Null | Val::Number(..))) if guards_main => Ok(Val::Null),
+                outcome => outcome,
+            };
         }
         if self.tests_input {
             self.input_tests.insert(condition.span);

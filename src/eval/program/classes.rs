@@ -9,7 +9,9 @@ use super::machine::Machine;
 use super::val::{Arguments, Bases, Class, Frame, Method, Val};
 use crate::model::Value;
 use crate::source::Span;
-use crate::syntax::program::ast::{self, CONSTANT_NAME, CONSTRUCTOR, Dialect, Expr, Form, Function, Takes, Trigger};
+use crate::syntax::program::ast::{
+    self, CONSTANT_NAME, CONSTRUCTOR, Dialect, Expr, Form, Function, Kind, Takes, Trigger,
+};
 
 /// Bases past this many are not looked at.
 const MAX_BASES: usize = 16;
@@ -141,6 +143,15 @@ impl Machine<'_> {
         self.heap[self.holder_of(value, CONSTANT_NAME)?].names.get(CONSTANT_NAME)?.text()
     }
 
+    /// An enum's constants in the order written.
+    pub fn constants_of(&self, class: &Class) -> Vec<Val> {
+        let constant = |statement: &Expr| match &statement.kind {
+            Kind::Declare(target, _) => self.heap[class.statics].names.get(target.last_name()?).cloned(),
+            _ => None,
+        };
+        class.definition.statics.iter().filter_map(constant).filter(|value| !value.is_callable()).collect()
+    }
+
     pub fn fields_as_map(&mut self, fields: Ref, at: Span) -> Val {
         let entries =
             self.heap[fields].names.iter().map(|(name, value)| (Value::text(name, at), value.clone())).collect();
@@ -181,6 +192,19 @@ impl Machine<'_> {
                 at,
             )),
             (Val::Class(_), _, "getResourceAsStream" | "getResource", _) => self.file_function("", name, arguments),
+            (Val::Class(class), _, "values", []) if class.is_enum() => Some(self.list(self.constants_of(class))),
+            (Val::Instance(fields, class), _, "copy" | "model_copy" | "_replace", []) => {
+                let mut copy = self.heap[*fields].clone();
+                let updates = arguments.keyword("update").map(|map| self.take_entries(map, at));
+                copy.names.extend(
+                    updates
+                        .as_ref()
+                        .unwrap_or(&arguments.named)
+                        .iter()
+                        .map(|(key, value)| (key.masked().into(), value.clone())),
+                );
+                Some(Val::Instance(self.heap.add(copy), class.clone()))
+            }
             (Val::Class(_), _, "valueOf", [constant]) => {
                 Some(constant.known().and_then(|name| self.own_member(owner, name, at)).unwrap_or(Val::unknown(at)))
             }
@@ -253,7 +277,7 @@ impl Machine<'_> {
             return self.call_own_method(&owner, "apply", &arguments).unwrap_or(Val::Null);
         }
         match arguments.plain.first() {
-            Some(value) if class.extends("Enum") || class.extends("StrEnum") => value.clone(),
+            Some(value) if class.is_enum() && self.dialect() == Dialect::Python => value.clone(),
             _ => self.construct(class, arguments),
         }
     }
@@ -325,7 +349,7 @@ impl Machine<'_> {
         }
         self.initialise(&class);
         let classes = match class.definition.form {
-            Form::Concrete if !class.extends("Enum") => vec![class],
+            Form::Concrete if !class.is_enum() => vec![class],
             Form::Abstract => self.implementations(&class),
             _ => return None,
         };

@@ -111,6 +111,7 @@ impl Machine<'_> {
                 .cloned()
                 .chain(self.heap[*list].is_open.then(|| Val::unknown(at)))
                 .collect(),
+            Val::Class(class) if class.is_enum() => self.constants_of(class),
             Val::Map(map) if self.spend(self.heap[*map].size()) => {
                 self.entries(*map, at).into_iter().map(|(key, _)| Val::Text(key)).collect()
             }
@@ -257,6 +258,9 @@ impl Machine<'_> {
             ("get" | "apply" | "lift", [position]) => self.index(this, position.clone(), at),
             ("getKey" | "_1" | "head" | "headOption", []) => self.index(this, Val::Number(0, at), at),
             ("getValue" | "_2", []) => self.index(this, Val::Number(1, at), at),
+            ("indices", []) if !self.heap[list].is_open => {
+                self.list((0..self.heap[list].size()).map(|position| Val::count(position, at)).collect())
+            }
             ("last", []) => self.index(this, Val::Number(-1, at), at),
             ("contains", [item]) => self.operate(Operator::In, item.clone(), this, at),
             ("mkString", separator) => self.join_items(&this, separator.first().unwrap_or(&Val::literal("", at)), at),

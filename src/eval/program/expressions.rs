@@ -11,7 +11,7 @@ use crate::source::Span;
 use crate::syntax::program::ast::{Argument, Dialect, Expr, Kind, Name, Trigger};
 
 /// A longer loop is cut short.
-const MAX_TURNS: usize = 256;
+const MAX_TURNS: usize = 2_048;
 
 impl Machine<'_> {
     pub fn evaluate(&mut self, expr: &Expr) -> Outcome {
@@ -154,6 +154,10 @@ impl Machine<'_> {
 
     /// Runs `turn` for each item; once, with an unknown item, when the items are not known.
     pub fn turns(&mut self, list: &Val, at: Span, turn: &mut dyn FnMut(&mut Self, Val) -> Outcome) -> Outcome {
+        if let Val::File(path) = list {
+            let lines = self.file_method(path, "readlines", &Arguments::of(Vec::new(), at)).unwrap_or(Val::unknown(at));
+            return self.turns(&lines, at, turn);
+        }
         let is_open = !matches!(list, Val::List(cell) | Val::Map(cell) if !self.heap[*cell].is_open);
         let mut items = self.items(list, at);
         if items.len() > MAX_TURNS {

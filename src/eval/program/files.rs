@@ -1,10 +1,12 @@
 //! Paths, and the repository files that a program reads or writes.
 
+use globset::GlobBuilder;
+
 use super::heap::{Cell, Ref};
 use super::machine::Machine;
 use super::val::{Arguments, Val};
 use crate::eval;
-use crate::model::{Data, Value};
+use crate::model::{Data, HOLE, Value};
 use crate::source::{FileId, Span};
 use crate::syntax::program::ast::Dialect;
 use crate::syntax::{json, properties, yaml};
@@ -57,6 +59,33 @@ impl Machine<'_> {
         })
     }
 
+    /// The files that match `pattern` in the nearest folder that `folder` can mean, as [`Scope::locate`] looks for it.
+    ///
+    /// [`Scope::locate`]: eval::Scope::locate
+    fn matching(&mut self, folder: &Value, pattern: &str) -> Option<Vec<FileId>> {
+        const MAX_FILES: usize = 1_000;
+        let (sources, tail) = (self.scope.sources, folder.masked().rsplit(HOLE).next()?);
+        let glob = GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher();
+        let endings = std::iter::once(tail).chain(tail.match_indices('/').map(|(slash, _)| &tail[slash + 1..]));
+        let endings =
+            endings.filter(|ending| !ending.is_empty()).take(if tail.starts_with('/') { usize::MAX } else { 1 });
+        let own = sources.place(self.frame.unit.file).folder();
+        self.spend(MAX_FILES);
+        endings.flat_map(|ending| own.ancestors().filter_map(move |above| above.join(ending))).find_map(|folder| {
+            let matches = |file: &FileId| sources.place(*file).below(&folder).is_some_and(|path| glob.is_match(path));
+            Some(sources.below(&folder).take(MAX_FILES).filter(matches).collect::<Vec<_>>())
+                .filter(|files| !files.is_empty())
+        })
+    }
+
+    fn glob(&mut self, folder: &Value, pattern: &str, is_bare: bool, at: Span) -> Val {
+        let Some(files) = self.matching(folder, pattern) else { return Val::unknown(at) };
+        let name = |file| {
+            if is_bare { Val::literal(self.scope.sources.place(file).name(), at) } else { self.own_path(file, at) }
+        };
+        self.list(files.into_iter().map(name).collect())
+    }
+
     pub fn load_properties(&mut self, map: Ref, file: &Val, at: Span) -> Val {
         match self.read_file(file, at) {
             Some(text) => {
@@ -90,6 +119,10 @@ impl Machine<'_> {
             | ("Path", "of", _)
             | ("io", "File", _) => self.join_paths(plain, at),
             ("path", "abspath" | "realpath" | "normpath" | "expanduser", [path]) => path.clone(),
+            ("os", "listdir", [Val::Text(folder)]) => self.glob(folder, "*", true, at),
+            ("glob", "glob", [Val::Text(pattern)]) => {
+                self.glob(&parent(pattern, at), pattern.masked().rsplit('/').next()?, false, at)
+            }
             ("path", "dirname", [path]) => self.path_method(&self.as_text(path, at), "parent", arguments)?,
             ("path", "basename", [path]) => self.path_method(&self.as_text(path, at), "name", arguments)?,
             ("path", "expandvars", [Val::Text(text)]) => Val::Text(self.expand_variables(text)),
@@ -140,6 +173,8 @@ impl Machine<'_> {
             "resolve" | "joinpath" => self.join_paths(&[&[this], arguments.plain.as_slice()].concat(), at),
             "with_name" => self.join_paths(&[Val::Text(parent(path, at)), arguments.plain.first()?.clone()], at),
             "as_uri" => self.join(&[Value::text("file://", at), path.clone()], at),
+            "glob" => self.glob(path, arguments.plain.first()?.known()?, false, at),
+            "rglob" => self.glob(path, &format!("**/{}", arguments.plain.first()?.known()?), false, at),
             "is_dir" | "mkdir" => Val::unknown(at),
             "open" => Val::File(path.clone()),
             "read_text" | "write_text" => self.file_method(path, name, arguments)?,
@@ -154,7 +189,7 @@ impl Machine<'_> {
             ("read" | "read_text" | "readAllBytes" | "mkString", _) => self.contents(&this, at),
             ("readlines" | "lines" | "getLines", []) => {
                 let text = self.contents(&this, at);
-                self.scalar_method(&text, "lines", arguments)?
+                self.scalar_method(&text, name, arguments)?
             }
             ("write" | "write_text", [Val::Text(text), ..]) => {
                 self.write_file(path, text);
@@ -166,7 +201,7 @@ impl Machine<'_> {
     }
 
     pub fn write_file(&mut self, path: &Value, text: &Value) {
-        if let Some(scope) = self.scope.nested().filter(|_| self.afford(text)) {
+        if let Some(scope) = self.scope.nested().filter(|_| !path.masked().ends_with(HOLE) && self.afford(text)) {
             // What is written may be a fragment, so failing to read it is no problem of the repository's.
             self.absorb(eval::Evaluation { problems: Vec::new(), ..eval::named(path, text, scope) });
         }

@@ -67,6 +67,7 @@ impl Machine<'_> {
         Some(match (owner, name, arguments.plain.as_slice()) {
             ("System", "getenv", []) => Val::Environment,
             ("os" | "System", "getenv", _)
+            | ("sys", "env", _)
             | ("Properties", "envOrElse" | "envOrNone", _)
             | ("decouple", "config", _) => self.environment_method("get", arguments)?,
             ("os", "putenv", _) => self.environment_method("__setitem__", arguments)?,
@@ -80,6 +81,7 @@ impl Machine<'_> {
                 Val::Environment
             }
             ("configparser", "ConfigParser" | "RawConfigParser", _) => Val::Sections(self.heap.add(Cell::default())),
+            (_, "Depends", [provider]) if provider.is_callable() => self.call(provider, Arguments::blind(at)),
             ("argparse", "ArgumentParser", _) => Val::ArgumentParser(self.heap.add(Cell::default())),
             ("ParameterTool" | "MultipleParameterTool", "fromArgs", _) | (_, "getResolvedOptions", _) => {
                 self.option_map()

@@ -215,8 +215,10 @@ impl Machine<'_> {
 
 /// A default can be overridden from outside, so comparing it decides nothing.
 fn same_text(a: &Value, b: &Value) -> Option<bool> {
-    let is_firm = !(a.rests_on_fallback() || b.rests_on_fallback())
-        || a.is_empty() != b.is_empty() && !(if a.is_empty() { a } else { b }).rests_on_fallback();
+    let is_emptiness_test =
+        |empty: &Value, other: &Value| empty.is_empty() && !empty.rests_on_fallback() && !other.is_empty();
+    let is_firm =
+        !(a.rests_on_fallback() || b.rests_on_fallback()) || is_emptiness_test(a, b) || is_emptiness_test(b, a);
     is_firm.then_some(a.known()? == b.known()?)
 }
 

@@ -77,20 +77,24 @@ impl Machine<'_> {
             machine.emit(EventKind::Call(call.clone()));
             Val::Object(call)
         });
-        values.into_iter().for_each(|value| self.call_back(value, arguments));
+        values.into_iter().for_each(|value| self.call_back(value, name, arguments));
         result
     }
 
     /// Outside code is taken to call the functions that it is given, and to open the sinks and sources.
-    fn call_back(&mut self, callback: &Val, outer: &Arguments) {
+    fn call_back(&mut self, callback: &Val, name: &str, outer: &Arguments) {
         let mut arguments = Arguments::blind(outer.span);
         match callback {
             Val::Function(..) | Val::Method(_) => {
-                // Airflow's PythonOperator.
-                if let Some(Val::Map(named)) = outer.keyword("op_kwargs") {
+                // Airflow's operators, threads and executors pass arguments on.
+                if name == "submit" {
+                    (arguments.plain, arguments.named) =
+                        (outer.plain.iter().skip(1).cloned().collect(), outer.named.clone());
+                }
+                if let Some(Val::Map(named)) = outer.keyword("op_kwargs").or(outer.keyword("kwargs")) {
                     arguments.named = self.heap[*named].entries.clone();
                 }
-                if let Some(Val::List(plain)) = outer.keyword("op_args") {
+                if let Some(Val::List(plain)) = outer.keyword("op_args").or(outer.keyword("args")) {
                     arguments.plain = self.heap[*plain].items.clone();
                 }
                 self.call(callback, arguments);

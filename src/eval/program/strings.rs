@@ -131,7 +131,7 @@ impl Machine<'_> {
                 return Some(self.render(text, arguments));
             }
             ("join", [_]) => return Some(self.join_items(arguments.plain.first()?, &Val::Text(text.clone()), at)),
-            ("split" | "rsplit" | "splitlines" | "lines" | "getLines" | "partition", _) => {
+            ("split" | "rsplit" | "splitlines" | "readlines" | "lines" | "getLines" | "partition", _) => {
                 return Some(self.split_text(text, name, arguments).unwrap_or_else(|| Val::unknown(at)));
             }
             ("startswith" | "startsWith", [part]) => {
@@ -164,6 +164,7 @@ impl Machine<'_> {
         let count = limit.map_or(usize::MAX, |limit| limit.saturating_add(usize::from(is_python)));
         let pieces: Vec<&str> = match (name, arguments.plain.first()) {
             ("split", None) => source.split_whitespace().collect(),
+            ("readlines", _) => source.split_inclusive('\n').collect(),
             (_, None) => source.lines().collect(),
             ("rsplit", Some(separator)) => {
                 source.rsplitn(count, separator.known()?).collect::<Vec<_>>().into_iter().rev().collect()

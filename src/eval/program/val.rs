@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::heap::Ref;
 use crate::model::{Call, Value};
 use crate::source::{FileId, Span};
-use crate::syntax::program::ast::{self, Dialect, Name};
+use crate::syntax::program::ast::{self, Dialect, Form, Name};
 
 #[derive(Clone)]
 pub enum Val {
@@ -193,6 +193,10 @@ impl Class {
     /// This class, then its bases in the repository.
     pub fn lineage(self: &Rc<Self>) -> impl Iterator<Item = &Rc<Self>> {
         std::iter::once(self).chain(self.bases.get().into_iter().flat_map(|bases| &bases.classes))
+    }
+
+    pub fn is_enum(&self) -> bool {
+        self.definition.form == Form::Enum || self.extends("Enum") || self.extends("StrEnum")
     }
 
     pub fn extends(&self, name: &str) -> bool {

@@ -43,6 +43,11 @@ fn expression(reader: &Reader<'_>, node: Node<'_>) -> Option<Kind> {
             Kind::Not(reader.field(node, "operand").into())
         }
         "unary_expression" if node.child_by_field_name("operand")?.kind().ends_with("literal") => reader.number(node),
+        "update_expression" if reader.source(node).starts_with("++") => {
+            let counter = reader.inner(node);
+            let next = counter.updated(Operator::Add, Kind::Number(1).at(span));
+            Kind::Assign(counter.into(), next.into())
+        }
         "update_expression" => Kind::Assign(reader.inner(node).into(), Kind::Unknown.at(span).into()),
         "instanceof_expression" => {
             let bound = reader.optional(node, "name")?.declare(reader.field(node, "left"));
@@ -88,6 +93,7 @@ fn statement(reader: &Reader<'_>, node: Node<'_>) -> Option<Kind> {
             Kind::If(["condition", "consequence", "alternative"].map(|field| reader.field(node, field)).into())
         }
         "enhanced_for_statement" => Kind::For(["name", "value", "body"].map(|field| reader.field(node, field)).into()),
+        "for_statement" if let Some(counted) = counted_loop(reader, node) => counted,
         "for_statement" => {
             // Updating first makes the counter unknown.
             let parts = ["init", "update", "condition", "body"].map(|field| reader.field(node, field));
@@ -115,6 +121,21 @@ fn statement(reader: &Reader<'_>, node: Node<'_>) -> Option<Kind> {
             build::define_class(class(reader, node, node.child_by_field_name("body")?)).kind
         }
         _ => return None,
+    })
+}
+
+/// `for (int i = 0; i < items.length; i++)` goes through the positions of `items`.
+fn counted_loop(reader: &Reader<'_>, node: Node<'_>) -> Option<Kind> {
+    let declarator = node.child_by_field_name("init")?.child_by_field_name("declarator")?;
+    let condition = node.child_by_field_name("condition")?;
+    let bound = condition.child_by_field_name("right")?;
+    let is_counted = reader.field_source(declarator, "value") == "0"
+        && reader.field_source(condition, "operator") == "<"
+        && reader.field_source(node, "update").contains("++")
+        && [".length", ".size()"].iter().any(|ending| reader.source(bound).ends_with(ending));
+    is_counted.then(|| {
+        let positions = reader.field(bound, "object").member("indices", reader.span(bound));
+        Kind::For([reader.field(declarator, "name"), positions, reader.field(node, "body")].into())
     })
 }
 

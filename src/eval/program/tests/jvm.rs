@@ -166,3 +166,19 @@ fn an_interface_is_each_of_its_few_implementations() {
     ];
     check(&files, &["? use(a|b)"]);
 }
+
+#[test]
+fn counted_loops_enum_values_and_copies() {
+    let java = r#"class Job {
+    enum Layer { RAW, GOLD }
+    public static void main(String[] args) {
+        String[] words = {"--db", "d"};
+        for (int i = 0; i < words.length; i++) if (words[i].equals("--db")) use(words[++i]);
+        for (Layer layer : Layer.values()) use(layer.name().toLowerCase());
+        for (int i = 0; i < 9; ++i) use(i);
+    }
+}"#;
+    check(&[("Job.java", java)], &["use(d)", "use(raw)", "use(gold)", "use(<unknown>)"]);
+    let scala = "case class T(db: String, name: String)\nval t = T(\"d\", \"a\").copy(name = \"b\")\nuse(t.db, t.name)";
+    check(&[("job.sc", scala)], &["use(d, b)"]);
+}

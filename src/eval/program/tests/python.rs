@@ -232,3 +232,30 @@ main()
     ];
     check(&files, &["os.putenv(A, ~a)", "use(~a, http://u, http://u, d, ~t)"]);
 }
+
+#[test]
+fn a_folder_of_scripts_is_gone_through() {
+    let job = r#"
+from pathlib import Path
+for path in sorted((Path(__file__).resolve().parents[1] / "sql").glob("*.sql")):
+    with path.open() as file:
+        text = "".join(line for line in file if not line.startswith("--"))
+    for statement in text.split(";"):
+        if statement.strip():
+            pool.submit(lambda query: use(query), statement.strip())
+"#;
+    let events =
+        evaluate(&[("jobs/job.py", job), ("sql/1.sql", "-- x\na;\nb;"), ("sql/2.sql", "c"), ("sql/d.txt", "d")]).events;
+    let uses: Vec<_> = events.iter().map(line).filter(|line| line.contains("use(")).collect();
+    assert_eq!(uses, ["use(a)", "use(b)", "use(c)"]);
+}
+
+#[test]
+fn an_unset_variable_that_stops_main_does_not_hide_the_rest() {
+    let source =
+        "import os\ndef main():\n  if not os.getenv('TOKEN'):\n    return 1\n  use(os.getenv('A', 'a'))\nmain()";
+    let (sources, variables) = (Sources::in_memory(&[("job.py", source)]), Settings::default());
+    let events =
+        eval::file(FileId(0), Scope { sees_all_variables: true, ..Scope::unknown(&sources, &variables) }).events;
+    assert_eq!(events.iter().map(line).collect::<Vec<_>>(), ["use(a)"]);
+}
