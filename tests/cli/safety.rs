@@ -1,0 +1,85 @@
+//! Secrets stay in, and scanned text stays text.
+
+use crate::common::Scratch;
+use crate::{CATALOG, FORMATS, OTHER, READER, SINK, lake, reader, sink};
+
+/// The output of every command in every format, by its arguments.
+fn everything(scratch: &Scratch) -> Vec<(String, String)> {
+    let checks = FORMATS.map(|format| format!("check --format {format}"));
+    let maps = ["text", "json", "mermaid"].map(|format| format!("map --format {format}"));
+    let commands = checks.into_iter().chain(maps).chain(["why orders".to_owned()]);
+    let mut outputs: Vec<_> = (commands.map(|arguments| {
+        let run = scratch.run(&arguments);
+        assert!(run.code < 2, "{arguments}: {run:?}");
+        (arguments, run.stdout + &run.stderr)
+    }))
+    .collect();
+    scratch.run("--write-baseline known.json");
+    outputs.push(("the baseline".into(), scratch.read("known.json")));
+    outputs
+}
+
+#[test]
+fn no_planted_secret_appears_anywhere() {
+    let scratch = lake(OTHER);
+    let secret_uri = "https://me:PLANTED1@catalog.example.com/?token=PLANTED2";
+    scratch.write(SINK, &(sink(secret_uri) + "iceberg.catalog.credential=id:PLANTED3\n"));
+    let lines = "iceberg.rest-catalog.oauth2.token=${ENV:PLAIN}\niceberg.rest-catalog.security=OAUTH2\n";
+    scratch.write(READER, &(reader("${ENV:URI}") + lines));
+    // PLAIN is a secret only by what it feeds, and UNUSED_PASSWORD only by its name.
+    scratch
+        .write("samelake.toml", &format!("[vars]\nPLAIN = 'PLANTED4'\nURI = '{OTHER}'\nUNUSED_PASSWORD = 'PLANTED5'"));
+    let outputs = everything(&scratch);
+    assert!(outputs[0].1.contains("PLAIN = '***'") && outputs[0].1.contains("credential=***"), "{}", outputs[0].1);
+    for (arguments, output) in outputs {
+        assert!(!output.to_uppercase().contains("PLANTED"), "{arguments}:\n{output}");
+    }
+}
+
+#[test]
+fn a_changed_password_keeps_the_fingerprint() {
+    let [first, second] = ["one", "another"].map(|password| {
+        let report = lake(&format!("https://me:{password}@other.example.com")).run("--format json").json();
+        report["findings"][0]["fingerprint"].as_str().unwrap().to_owned()
+    });
+    assert_eq!(first, second);
+}
+
+#[test]
+fn a_config_error_masks_its_excerpt() {
+    let run = Scratch::new(&[("samelake.toml", "vars = { TOKEN = 'PLANTED' }\nnonsense = 1")]).run("");
+    assert!(run.stderr.contains("TOKEN = '***'") && !run.stderr.contains("PLANTED"), "{run:?}");
+}
+
+#[test]
+fn scanned_text_starts_no_command_escape_or_markup() {
+    let scratch = lake(CATALOG);
+    let hostile = r"sales\n::error::x##[group]\u001b[2J<img>[a](b).orders";
+    scratch.write(SINK, &(sink(OTHER).replace("sales.orders", hostile) + "# \x1b[2J ##[group]\n"));
+    for (arguments, output) in everything(&scratch) {
+        assert!(!output.contains('\x1b') && !output.contains("##["), "{arguments}:\n{output}");
+        let mut commands = output.lines().filter(|line| line.trim_start().starts_with("::"));
+        assert!(
+            commands.all(|line| arguments.ends_with("github") && line.contains(" file=")),
+            "{arguments}:\n{output}"
+        );
+        if arguments.ends_with("markdown") || arguments.ends_with("mermaid") {
+            let prose: String = output.replace("```", "").split('`').step_by(2).collect();
+            assert!(prose.contains("img") || output.contains("<img>"), "{arguments}:\n{output}");
+            assert!(!prose.contains("<img>") && !prose.contains("[a](b)"), "{arguments}:\n{output}");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn no_program_in_the_git_config_is_run() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let scratch = lake(CATALOG);
+    scratch.write("monitor", "#!/bin/sh\ntouch ran\n");
+    std::fs::set_permissions(scratch.path("monitor"), PermissionsExt::from_mode(0o755)).unwrap();
+    ["init", "add .", "config core.fsmonitor ./monitor"].into_iter().for_each(|arguments| scratch.git(arguments));
+    assert_eq!(scratch.run("--tracked --require-pairs").code, 0);
+    assert!(!scratch.path("ran").exists());
+}
