@@ -20,6 +20,7 @@ pub struct Analysis {
     pub deployment: Deployment,
     pub lake: Lake,
     pub pairs: Vec<Pair>,
+    pub shared: link::Shared,
     /// In a stable order, before any configured level, suppression or baseline is applied.
     pub findings: Vec<Finding>,
     /// The files that were parsed.
@@ -35,10 +36,11 @@ pub fn analyse(sources: &Sources, config: &Config, options: &Options) -> Analysi
     config.vars.extend(options.environment.clone());
     let deployment = Deployment::discover(sources, &config);
     let project = Project::new(sources, &deployment, config.vars);
-    let loaded = session::load(&project, options.parse_everything);
+    let mut loaded = session::load(&project, options.parse_everything);
+    session::join(&project, &config.outside, &mut loaded);
     let links = link::link(sources, &loaded);
     let findings =
         rules::check(&rules::Context { project: &project, loaded: &loaded, lake: &loaded.lake, links: &links });
     let Loaded { lake, files, secrets, failures, .. } = loaded;
-    Analysis { deployment, lake, pairs: links.pairs, findings, files, secrets, failures }
+    Analysis { deployment, lake, pairs: links.pairs, shared: links.shared, findings, files, secrets, failures }
 }

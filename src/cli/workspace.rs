@@ -9,9 +9,9 @@ use serde::de::DeserializeOwned;
 use super::roots::{Target, Targets};
 use super::{Error, Exit, output};
 use crate::analysis::{self, Analysis, Options};
-use crate::config::{Config, ConfigFile, Policy};
+use crate::config::{Config, ConfigFile, Export, Policy};
 use crate::model::Finding;
-use crate::report;
+use crate::report::{self, Map};
 use crate::source::{self, Sources, Span, WalkOptions};
 
 #[derive(Debug, clap::Args)]
@@ -22,6 +22,9 @@ pub struct ScanArguments {
     /// Use this file in place of the nearest samelake.toml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Also pair with another repository, by its `map --format json`. May be repeated
+    #[arg(long, value_name = "FILE")]
+    with: Vec<PathBuf>,
     /// Read only the files that git tracks, as CI will see them
     #[arg(long)]
     tracked: bool,
@@ -39,6 +42,11 @@ pub struct Workspace {
     focus: Vec<PathBuf>,
 }
 
+#[derive(Deserialize)]
+struct ExportedMap {
+    export: Export,
+}
+
 struct LoadedConfig {
     path: PathBuf,
     text: String,
@@ -49,7 +57,7 @@ impl ScanArguments {
     /// `own_files` are the other files that the command reads or writes, which are not scanned.
     pub fn load(&self, own_files: &[&Path]) -> Result<Workspace, Error> {
         let Targets { all: targets, focus } = Targets::new(&self.paths)?;
-        let own_files = own_files.iter().copied().chain(self.config.as_deref());
+        let own_files = own_files.iter().copied().chain(self.config.iter().chain(&self.with).map(PathBuf::as_path));
         let own_files: Vec<PathBuf> = own_files.filter_map(|path| path.canonicalize().ok()).collect();
         let (mut configs, mut walks) = (Vec::<(usize, LoadedConfig)>::new(), Vec::new());
         for (root, target) in targets.iter().enumerate() {
@@ -66,12 +74,18 @@ impl ScanArguments {
         }
 
         let mut sources = source::walk(targets.iter().map(Target::root).collect(), &walks);
-        let (mut config, mut policy) = Default::default();
+        let (mut config, mut policy) = (Config::default(), Policy::default());
         // The first root's settings go in last, so that they win.
         for (root, LoadedConfig { path, text, file }) in configs.into_iter().rev() {
             let target = &targets[root];
             let id = sources.attach(root, "", &target.shown(&path), &text);
             file.add_to(&mut config, &mut policy, id, self.config.is_some() || path.starts_with(&target.folder));
+        }
+        for path in &self.with {
+            let ExportedMap { export } = read_versioned(path, "map", Map::VERSION)?;
+            config
+                .outside
+                .extend(export.import(&mut sources).map_err(|cause| Error::cannot("read the map", path, cause))?);
         }
         let options = Options { parse_everything: self.parse_everything, ..Options::default() };
         Ok(Workspace { sources, config, policy, options, focus })
@@ -122,14 +136,12 @@ impl Workspace {
         analysis::analyse(&self.sources, &self.config, &self.options)
     }
 
-    /// Whether a finding touches the files that were named, if any were.
+    /// Whether a finding touches the scanned roots, and the files that were named if any were.
     pub fn shows(&self, finding: &Finding) -> bool {
-        self.is_in_focus(finding.labels.iter().map(|label| label.span))
-    }
-
-    pub fn is_in_focus(&self, spans: impl Iterator<Item = Span>) -> bool {
-        let mut files = spans.map(|span| self.sources.on_disk(span.file));
-        self.focus.is_empty() || files.any(|file| self.focus.iter().any(|named| file.starts_with(named)))
+        let is_named = |file| self.focus.iter().any(|named| self.sources.on_disk(file).starts_with(named));
+        let mut files = finding.labels.iter().map(|label| label.span.file);
+        finding.labels.is_empty()
+            || files.any(|file| !self.sources.is_imported(file) && (self.focus.is_empty() || is_named(file)))
     }
 
     /// `exit`, unless samelake failed on some file: a run with a gap never passes.

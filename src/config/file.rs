@@ -9,9 +9,13 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::suppression::{Ignore, no_such_rule};
-use super::{Config, ConfiguredStack, Policy};
-use crate::model::{Rule, Setting, Severity, Value};
+use super::suppression::{Ignore, no_such_rule, table_pattern};
+use super::{Config, ConfiguredStack, OutsideCatalog, OutsideStack, Policy};
+use crate::model::secret::{Secret, is_secret_key};
+use crate::model::{
+    Access, Backend, CatalogId, Conditions, Declaration, Engine, Environment, Format, JobId, Role, Rule, Setting,
+    Severity, TableUse, Value,
+};
 use crate::source::{FileId, Span};
 
 pub const FILE_NAME: &str = "samelake.toml";
@@ -33,6 +37,9 @@ pub struct ConfigFile {
     aliases: Vec<Vec<String>>,
     /// Files that deploy together, where that does not follow from Compose or Kubernetes.
     stack: Vec<StackEntry>,
+    /// Writers and readers that are configured somewhere else.
+    #[schemars(with = "Vec<CatalogEntry>")]
+    catalog: Vec<Spanned<CatalogEntry>>,
     /// Findings that are accepted.
     #[schemars(with = "Vec<IgnoreEntry>")]
     ignore: Vec<Spanned<IgnoreEntry>>,
@@ -47,6 +54,26 @@ struct StackEntry {
     name: String,
     /// Its files.
     include: Patterns,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CatalogEntry {
+    /// What findings call it.
+    #[schemars(with = "String")]
+    name: Spanned<String>,
+    /// Iceberg's own catalog properties, such as `type`, `uri` and `warehouse`.
+    #[schemars(with = "BTreeMap<String, Scalar>")]
+    properties: Table,
+    /// The tables that it reads, as `namespace.table`, in which `*` stands for any text.
+    #[schemars(with = "Option<Vec<String>>")]
+    reads: Option<Vec<Spanned<String>>>,
+    /// The tables that it writes.
+    #[schemars(with = "Option<Vec<String>>")]
+    writes: Option<Vec<Spanned<String>>>,
+    /// The one environment that it belongs to, such as `prod`.
+    #[schemars(with = "Option<String>")]
+    environment: Option<Spanned<String>>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -130,8 +157,10 @@ impl ConfigFile {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
         let file: Self = toml::from_str(text)
             .map_err(|error| Invalid { cause: error.message().to_owned(), range: error.span().unwrap_or_default() })?;
-        match file.ignore.iter().find(|entry| entry.get_ref().reason.trim().is_empty()) {
-            Some(entry) => Err(Invalid { cause: "this entry's `reason` is empty".into(), range: entry.span() }),
+        let unexplained = file.ignore.iter().filter(|entry| entry.get_ref().reason.trim().is_empty());
+        let mistakes = unexplained.map(|entry| ("this entry's `reason` is empty", entry.span()));
+        match mistakes.chain(file.catalog.iter().filter_map(CatalogEntry::mistake)).next() {
+            Some((cause, range)) => Err(Invalid { cause: cause.into(), range }),
             None => Ok(file),
         }
     }
@@ -151,12 +180,69 @@ impl ConfigFile {
         config.aliases.extend(self.aliases);
         let stacks = self.stack.into_iter().map(|stack| ConfiguredStack { name: stack.name, include: stack.include.0 });
         config.stacks.extend(stacks);
+        if !self.catalog.is_empty() {
+            let catalogs =
+                self.catalog.iter().enumerate().map(|(job, entry)| entry.get_ref().catalog(JobId(job), file));
+            config.outside.push(OutsideStack {
+                name: FILE_NAME.into(),
+                catalogs: catalogs.collect(),
+                merges: Vec::new(),
+            });
+        }
         policy.levels.extend(self.rules.into_iter().map(|(RuleId(rule), level)| (rule, level.severity())));
         policy.ignores.extend(self.ignore.into_iter().map(|entry| {
             let span = Span::new(file, entry.span());
             let IgnoreEntry { rule: RuleId(rule), table, paths, .. } = entry.into_inner();
             Ignore { rule, table, paths: paths.map(|paths| paths.0), span, must_match: is_all_scanned }
         }));
+    }
+}
+
+impl CatalogEntry {
+    fn mistake(entry: &Spanned<Self>) -> Option<(&'static str, Range<usize>)> {
+        let Self { properties, environment, .. } = entry.get_ref();
+        if !properties.keys().any(|key| matches!(key.get_ref().as_str(), "type" | "catalog-impl")) {
+            return Some(("this entry's `properties` need a `type` or a `catalog-impl`", entry.span()));
+        }
+        let unknown = environment.as_ref().filter(|word| Environment::from_word(word.get_ref()).is_none())?;
+        Some(("expected one of local, dev, test, qa, uat, sandbox, staging, preprod, prod", unknown.span()))
+    }
+
+    fn catalog(&self, job: JobId, file: FileId) -> OutsideCatalog {
+        let written = |text: &Spanned<String>| value(text.get_ref(), text.span(), file);
+        let named = settings(&self.properties, file).map(|setting| (setting.key.masked().to_owned(), setting));
+        let (secrets, properties): (BTreeMap<_, _>, _) = named.partition(|(name, _)| is_secret_key(name));
+        let name = written(&self.name);
+        let declared = Declaration {
+            engine: Engine::External,
+            format: Format::Iceberg,
+            role: Role::Named,
+            backend: Backend::Unknown,
+            span: name.span(),
+            name,
+            properties,
+            secrets: secrets.into_iter().map(|(name, setting)| (name, Secret::new(setting.value))).collect(),
+            conditions: Conditions::default(),
+            is_complete: true,
+        };
+        let tables = [(Access::Write, &self.writes), (Access::Read, &self.reads)];
+        let tables = tables
+            .into_iter()
+            .flat_map(|(access, names)| names.iter().flatten().map(move |name| (access.clone(), name)));
+        let uses = tables.map(|(access, name)| TableUse {
+            catalog: CatalogId(0),
+            job,
+            table: table_pattern(&written(name)),
+            access,
+            span: written(name).span(),
+            branch: None,
+            catalog_ref: None,
+            auto_create: None,
+            is_certain: true,
+            conditions: Conditions::default(),
+        });
+        let environment = self.environment.as_ref().and_then(|word| Environment::from_word(word.get_ref()));
+        OutsideCatalog { declared, environment, uses: uses.collect() }
     }
 }
 

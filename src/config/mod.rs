@@ -1,14 +1,18 @@
 //! `samelake.toml`, suppressions and the baseline.
 
 mod baseline;
+mod export;
 mod file;
+mod outside;
 mod policy;
 mod suppression;
 
 use globset::GlobSet;
 
 pub use baseline::{Baseline, BaselineEntry};
+pub use export::{Export, ExportedAccess, ExportedCatalog, ExportedUse, Written};
 pub use file::{ConfigFile, FILE_NAME};
+pub use outside::{OutsideCatalog, OutsideStack};
 pub use policy::Policy;
 pub use suppression::no_such_rule;
 
@@ -22,6 +26,7 @@ pub struct Config {
     /// Groups of addresses that reach one service.
     pub aliases: Vec<Vec<String>>,
     pub stacks: Vec<ConfiguredStack>,
+    pub outside: Vec<OutsideStack>,
 }
 
 #[derive(Clone, Debug)]

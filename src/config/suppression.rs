@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use globset::GlobSet;
 use regex::Regex;
 
-use crate::model::{Finding, HOLE, Rule, TableName, Value};
+use crate::model::{Finding, Rule, TableName, Value};
 use crate::source::{FileId, Sources, Span};
 
 #[derive(Debug)]
@@ -28,10 +28,14 @@ impl Ignore {
     }
 
     pub fn names(&self, table: &str) -> bool {
-        self.table.as_ref().is_some_and(|pattern| {
-            TableName::dotted(&Value::text(&pattern.replace('*', &HOLE.to_string()), self.span)).could_be(table)
-        })
+        self.table.as_ref().is_some_and(|pattern| table_pattern(&Value::text(pattern, self.span)).could_be(table))
     }
+}
+
+/// A dotted name in which `*` stands for any text.
+pub fn table_pattern(text: &Value) -> TableName {
+    let stars = text.masked().match_indices('*').map(|(at, star)| (at..at + 1, Value::unknown(text.part(star).span())));
+    TableName::dotted(&text.splice(stars))
 }
 
 /// One rule named by one comment.

@@ -43,6 +43,14 @@ impl Deployment {
                 deployment.add_stack(sources, Plan::new(layout::shown(sources, &root), StackKind::Folder, root), false);
             deployment.membership.roots.push(id);
         }
+        for outside in &config.outside {
+            let id = deployment.add_stack(
+                sources,
+                Plan::new(outside.name.clone(), StackKind::Folder, Place::root(0)),
+                false,
+            );
+            deployment.outside.push(id);
+        }
         deployment.add_unbuilt_images(sources);
         deployment.lend_networks(sources);
         deployment.make_names_unique();

@@ -32,6 +32,8 @@ pub struct Deployment {
     pub manifests: Vec<Manifest>,
     /// Descriptions of a deployment that could not be read.
     pub problems: Vec<Problem>,
+    /// An empty stack for each of [`Config::outside`].
+    pub outside: Vec<StackId>,
     /// One for each process.
     attachments: Vec<plan::Attachment>,
     /// One for each stack.

@@ -1,11 +1,14 @@
 //! Pairs writers with readers, within each stack, and gives each pair a verdict.
 
+mod across;
 mod by_catalog;
 mod by_table;
 mod index;
 mod meeting;
 
 use std::collections::{BTreeMap, HashSet};
+
+pub use across::Shared;
 
 use crate::engines::Fact;
 use crate::model::{
@@ -61,6 +64,7 @@ pub struct Links {
     pub splits: Vec<Split>,
     /// Catalogs that nothing deploys, beside a deployed one of the same engine and name.
     pub superseded: HashSet<CatalogId>,
+    pub shared: Shared,
 }
 
 /// One stack's share of the lake.
@@ -91,9 +95,11 @@ pub fn link(sources: &Sources, loaded: &Loaded) -> Links {
             stacks.entry(placed.stack).and_modify(|stack| stack.merged.push(from.as_ref()));
         }
     }
-    for stack in stacks.values() {
-        let mut found = by_table::link(stack);
-        by_catalog::link(stack, &mut found);
+    // Another repository's own pairs are for its own check to report.
+    stacks
+        .retain(|_, stack| !stack.catalogs.iter().any(|&id| sources.is_imported(lake.catalog(id).declared.span.file)));
+    links.shared = Shared::new(loaded, &links.superseded);
+    for found in stacks.values().map(Stack::link).chain([across::link(sources, lake, &links.shared)]) {
         links.pairs.extend(found.pairs.into_iter().chain(found.splits.iter().map(|split| split.pair.clone())));
         links.splits.extend(found.splits);
     }
@@ -111,6 +117,12 @@ struct Found {
 }
 
 impl Stack<'_> {
+    fn link(&self) -> Found {
+        let mut found = by_table::link(self);
+        by_catalog::link(self, &mut found);
+        found
+    }
+
     fn catalog_of(&self, id: UseId) -> &Catalog {
         self.lake.catalog(self.lake.table_use(id).catalog)
     }

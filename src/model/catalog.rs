@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::secret::Secret;
 use super::{Conditions, Engine, Environment, Setting, Site, Store, Value};
 use crate::source::Span;
@@ -22,7 +24,8 @@ impl Format {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Backend {
     Rest,
     Hive,
@@ -187,7 +190,8 @@ impl fmt::Display for Field {
 }
 
 /// What a declaration is to its engine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Role {
     /// A catalog that someone set up to reach these tables.
     Named,

@@ -72,7 +72,7 @@ impl Report {
                 rule: finding.rule,
                 severity: finding.severity,
                 message: clean(&finding.message),
-                help: clean(&finding.help),
+                help: finding.help.lines().map(clean).collect::<Vec<_>>().join("\n"),
                 tables: finding.tables.iter().map(clean).collect(),
                 fingerprint: String::new(),
                 locations: finding.labels.iter().map(|label| redactor.location(label.span, &label.text)).collect(),

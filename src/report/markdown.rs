@@ -18,8 +18,10 @@ pub fn render(report: &Report) -> String {
             format!("### {}: `{}`", entry.severity, entry.rule.id()),
             inline(&entry.message),
             places.collect::<Vec<_>>().join("\n"),
-            inline(&entry.help),
         ]);
+        // An indented line of advice is a setting.
+        let line = |line: &str| if line.starts_with(' ') { format!("    {}", line.trim()) } else { inline(line) };
+        blocks.extend(entry.help.lines().map(line));
     }
     let left_out = report.findings.len().saturating_sub(MAX_FINDINGS);
     blocks.extend((left_out > 0).then(|| format!("Not shown: {}.", count(left_out, "more finding"))));

@@ -3,6 +3,7 @@
 mod check;
 mod concise;
 mod excerpt;
+mod export;
 mod github;
 mod gitlab;
 mod inert;

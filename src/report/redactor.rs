@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::excerpt::{Excerpt, shown_part};
 use super::{mask, one_line};
@@ -15,16 +15,16 @@ use crate::source::{FileId, Sources, Span};
 /// Labels at most this many lines apart share an excerpt.
 const NEARBY_LINES: usize = 3;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Location {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub root: Option<String>,
     pub path: String,
     pub line: usize,
     pub column: usize,
     pub end_line: usize,
     pub end_column: usize,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub label: String,
     /// `column` and `end_column` in UTF-16 code units.
     #[serde(skip)]
@@ -76,7 +76,8 @@ impl<'a> Redactor<'a> {
         };
         let root = self.sources.shown_root(span.file);
         Location {
-            is_elsewhere: root.is_some() && root != self.sources.roots.first().map(|first| first.name.as_str()),
+            is_elsewhere: self.sources.is_imported(span.file)
+                || root.is_some() && root != self.sources.roots.first().map(|first| first.name.as_str()),
             root: root.map(str::to_owned),
             path: self.sources.shown_path(span.file),
             line: start.line,

@@ -5,6 +5,7 @@ mod around;
 mod assemble;
 mod exports;
 mod job;
+mod outside;
 mod project;
 mod secrets;
 mod store;
@@ -16,6 +17,7 @@ use rayon::prelude::*;
 
 pub use address::Url;
 pub use assemble::{Loaded, PlacedFact};
+pub use outside::join;
 pub use project::Project;
 
 use self::around::Around;

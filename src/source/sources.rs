@@ -103,6 +103,11 @@ impl Sources {
         self.attached_to(id).is_some()
     }
 
+    /// Whether it stands for a file of another repository, which an exported map describes.
+    pub fn is_imported(&self, id: FileId) -> bool {
+        self.attached_to(id).is_some_and(|repository| !repository.is_empty())
+    }
+
     /// What output calls the root or the other repository that holds a file; `None` when that goes without saying.
     pub fn shown_root(&self, id: FileId) -> Option<&str> {
         let scanned = || self.roots.get(self.place(id).root).filter(|_| self.roots.len() > 1).map(|root| &*root.name);

@@ -54,7 +54,7 @@ fn a_config_error_masks_its_excerpt() {
 #[test]
 fn scanned_text_starts_no_command_escape_or_markup() {
     let scratch = lake(CATALOG);
-    let hostile = r"sales\n::error::x##[group]\u001b[2J<img>[a](b).orders";
+    let hostile = r"sales\n::error::x##[group]\u001b[2J`<img src=x>[a](b).orders";
     scratch.write(SINK, &(sink(OTHER).replace("sales.orders", hostile) + "# \x1b[2J ##[group]\n"));
     for (arguments, output) in everything(&scratch) {
         assert!(!output.contains('\x1b') && !output.contains("##["), "{arguments}:\n{output}");
@@ -65,8 +65,10 @@ fn scanned_text_starts_no_command_escape_or_markup() {
         );
         if arguments.ends_with("markdown") || arguments.ends_with("mermaid") {
             let prose: String = output.replace("```", "").split('`').step_by(2).collect();
-            assert!(prose.contains("img") || output.contains("<img>"), "{arguments}:\n{output}");
-            assert!(!prose.contains("<img>") && !prose.contains("[a](b)"), "{arguments}:\n{output}");
+            assert!(
+                output.contains("img") && !prose.contains("<img src=") && !prose.contains("[a](b)"),
+                "{arguments}:\n{output}"
+            );
         }
     }
 }

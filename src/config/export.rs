@@ -1,0 +1,215 @@
+//! The part of `map --format json` that another repository's `check --with` reads.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::outside::{OutsideCatalog, OutsideStack};
+use crate::model::{
+    Access, Backend, CatalogId, Conditions, Declaration, Engine, Environment, Format, JobId, Role, Setting, TableName,
+    TableUse, Value,
+};
+use crate::source::{FileId, Sources, Span};
+
+/// The other repository's files are rebuilt as blank text with each value at its place. This bounds their size.
+const MAX_REBUILT_BYTES: usize = 256 << 20;
+
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Export {
+    /// The name of the repository's folder.
+    pub repository: String,
+    /// The refs and branches that something in it merges.
+    pub merges: Vec<String>,
+    pub catalogs: Vec<ExportedCatalog>,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+pub struct ExportedCatalog {
+    pub stack: String,
+    pub engine: String,
+    pub name: Written,
+    pub is_paimon: bool,
+    pub role: Role,
+    pub backend: Backend,
+    pub is_complete: bool,
+    pub environment: Option<String>,
+    /// Only those that can decide which store it reaches.
+    pub properties: BTreeMap<String, Written>,
+    pub uses: Vec<ExportedUse>,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+pub struct ExportedUse {
+    pub job: usize,
+    pub access: ExportedAccess,
+    pub namespace: Vec<String>,
+    pub name: Written,
+    pub branch: Option<String>,
+    pub catalog_ref: Option<String>,
+    pub is_certain: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ExportedAccess {
+    Read,
+    Write,
+    Create,
+}
+
+/// A value as output shows it, and where it is written.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Written {
+    pub text: String,
+    pub path: String,
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Export {
+    /// Attaches its files to `sources`, so that findings can point into them. The error is a clause.
+    pub fn import(&self, sources: &mut Sources) -> Result<Vec<OutsideStack>, String> {
+        let repository = if self.repository.is_empty() { "elsewhere" } else { &self.repository };
+        let files = Rebuilt::new(self, repository, sources)?;
+        let mut stacks: BTreeMap<&str, Vec<OutsideCatalog>> = BTreeMap::new();
+        for catalog in &self.catalogs {
+            stacks.entry(&catalog.stack).or_default().push(catalog.import(&files)?);
+        }
+        let merges: Vec<Value> = self.merges.iter().map(|name| with_holes(name, Span::default())).collect();
+        let stack =
+            |(name, catalogs)| OutsideStack { name: format!("{repository}:{name}"), catalogs, merges: merges.clone() };
+        Ok(stacks.into_iter().map(stack).collect())
+    }
+}
+
+impl ExportedCatalog {
+    fn import(&self, files: &Rebuilt) -> Result<OutsideCatalog, String> {
+        let engine = Engine::ALL.iter().copied().find(|engine| engine.id() == self.engine);
+        let properties = self.properties.iter().map(|(name, written)| {
+            (name.clone(), Setting::new(Value::text(name, files.span(written)), files.value(written)))
+        });
+        let declared = Declaration {
+            engine: engine.ok_or("it names an engine that this samelake does not know")?,
+            format: if self.is_paimon { Format::Paimon } else { Format::Iceberg },
+            role: self.role,
+            name: files.value(&self.name),
+            backend: self.backend.clone(),
+            span: files.span(&self.name),
+            properties: properties.collect(),
+            secrets: BTreeMap::new(),
+            conditions: Conditions::default(),
+            is_complete: self.is_complete,
+        };
+        let environment = self.environment.as_deref().and_then(Environment::from_word);
+        Ok(OutsideCatalog { declared, environment, uses: self.uses.iter().map(|used| used.import(files)).collect() })
+    }
+}
+
+impl ExportedUse {
+    fn import(&self, files: &Rebuilt) -> TableUse {
+        let span = files.span(&self.name);
+        let value = |text: &String| with_holes(text, span);
+        TableUse {
+            catalog: CatalogId(0),
+            job: JobId(self.job),
+            table: TableName { namespace: self.namespace.iter().map(value).collect(), name: files.value(&self.name) },
+            access: match self.access {
+                ExportedAccess::Read => Access::Read,
+                ExportedAccess::Write => Access::Write,
+                ExportedAccess::Create => Access::Create,
+            },
+            span,
+            branch: self.branch.as_ref().map(value),
+            catalog_ref: self.catalog_ref.as_ref().map(value),
+            auto_create: None,
+            is_certain: self.is_certain,
+            conditions: Conditions::default(),
+        }
+    }
+}
+
+/// By path: the attached file, and where each line that holds a value starts in it.
+struct Rebuilt<'a>(BTreeMap<&'a str, (FileId, BTreeMap<usize, usize>)>);
+
+impl<'a> Rebuilt<'a> {
+    fn new(export: &'a Export, repository: &str, sources: &mut Sources) -> Result<Self, String> {
+        let mut files: BTreeMap<&str, BTreeMap<usize, Vec<&Written>>> = BTreeMap::new();
+        let mut size = 0_usize;
+        for catalog in &export.catalogs {
+            // Where two overlap, the later one shows.
+            for written in [&catalog.name]
+                .into_iter()
+                .chain(catalog.uses.iter().map(|used| &used.name))
+                .chain(catalog.properties.values())
+            {
+                size = size.saturating_add(written.line).saturating_add(written.column);
+                files.entry(&written.path).or_default().entry(written.line).or_default().push(written);
+            }
+        }
+        if size > MAX_REBUILT_BYTES {
+            return Err("its line and column numbers are past any real file's".into());
+        }
+        let rebuilt = files.into_iter().map(|(path, lines)| {
+            let (mut text, mut starts, mut done) = (String::new(), BTreeMap::new(), 1);
+            for (line, values) in lines {
+                text += &"\n".repeat(line.saturating_sub(done));
+                starts.insert(line, text.len());
+                text += &line_of(&values);
+                done = line.max(1);
+            }
+            (path, (sources.attach(0, repository, path, &text), starts))
+        });
+        Ok(Self(rebuilt.collect()))
+    }
+
+    fn span(&self, written: &Written) -> Span {
+        let place =
+            self.0.get(written.path.as_str()).and_then(|(file, starts)| Some((*file, starts.get(&written.line)?)));
+        place.map_or_else(Span::default, |(file, line)| {
+            let start = line + written.column.saturating_sub(1);
+            Span::new(file, start..start + written.text.chars().count())
+        })
+    }
+
+    fn value(&self, written: &Written) -> Value {
+        with_holes(&written.text, self.span(written))
+    }
+}
+
+/// In ASCII, so that columns are offsets.
+fn line_of(values: &[&Written]) -> String {
+    let mut line = Vec::new();
+    for written in values {
+        let (start, length) = (written.column.saturating_sub(1), written.text.chars().count());
+        line.resize(line.len().max(start + length), ' ');
+        line.splice(start..start + length, written.text.chars().map(|c| if matches!(c, ' '..='~') { c } else { '?' }));
+    }
+    line.into_iter().collect()
+}
+
+/// Undoes how a [`Value`] is displayed.
+fn with_holes(text: &str, span: Span) -> Value {
+    static HOLE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\$\{([^}]*)\}|<unknown>|<encrypted>").ok());
+    let (mut pieces, mut done) = (Vec::new(), 0);
+    for found in HOLE.iter().flat_map(|hole| hole.captures_iter(text)) {
+        let (whole, name) = (found.get_match(), found.get(1));
+        pieces.push(Value::text(&text[done..whole.start()], span));
+        pieces.push(name.map_or_else(|| Value::unknown(span), |name| Value::variable(name.as_str(), span)));
+        done = whole.end();
+    }
+    pieces.push(Value::text(&text[done..], span));
+    Value::concat(&pieces, span)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn holes_survive_being_written_out() {
+        let value = with_holes("http://${HOST}:1/<unknown>", Span::default());
+        assert_eq!((value.holes().count(), value.to_string().as_str()), (2, "http://${HOST}:1/<unknown>"));
+    }
+}

@@ -1,0 +1,21 @@
+//! Writers and readers that are in none of the scanned roots: a `[[catalog]]`, or another repository's map.
+
+use crate::model::{Declaration, Environment, TableUse, Value};
+
+/// One samelake.toml's entries, or one stack of another repository.
+#[derive(Clone, Debug)]
+pub struct OutsideStack {
+    pub name: String,
+    pub catalogs: Vec<OutsideCatalog>,
+    /// The refs and branches that its repository merges.
+    pub merges: Vec<Value>,
+}
+
+#[derive(Clone, Debug)]
+pub struct OutsideCatalog {
+    /// For a `[[catalog]]`, its backend is still to be chosen from its properties.
+    pub declared: Declaration,
+    pub environment: Option<Environment>,
+    /// Their catalog ids mean nothing yet, and their job ids count from 0 in each stack.
+    pub uses: Vec<TableUse>,
+}

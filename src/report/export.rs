@@ -1,0 +1,90 @@
+//! Describes the catalogs that another repository can meet, with no secret and no source text.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::redactor::{Redactor, clean};
+use crate::analysis::Analysis;
+use crate::config::{Export, ExportedAccess, ExportedCatalog, ExportedUse, Written};
+use crate::model::{Access, Catalog, CatalogId, Field, Format, Host, Identity, TableUse, Value};
+use crate::source::{Sources, Span};
+
+/// Beside the fields themselves, what a store is worked out from.
+const MORE_PROPERTIES: [&str; 2] = ["fs.s3a.endpoint", "jdbc.currentSchema"];
+
+pub fn export(analysis: &Analysis, sources: &Sources, redactor: &Redactor) -> Export {
+    let written = |text: String, span: Span| {
+        let at = redactor.location(span, "");
+        let is_below = sources.roots.len() > 1 && !sources.is_imported(span.file);
+        Written { text, path: if is_below { at.file() } else { at.path }, line: at.line, column: at.column }
+    };
+    let mut uses: BTreeMap<CatalogId, Vec<&TableUse>> = BTreeMap::new();
+    analysis.lake.uses.iter().for_each(|used| uses.entry(used.catalog).or_default().push(used));
+    let catalogs = analysis.shared.catalogs.iter().map(|&id| (id, analysis.lake.catalog(id)));
+    let catalogs =
+        catalogs.filter(|(_, catalog)| !sources.is_imported(catalog.declared.span.file)).map(|(id, catalog)| {
+            let declared = &catalog.declared;
+            let exported = |used: &&TableUse| {
+                Some(ExportedUse {
+                    job: used.job.0,
+                    access: match used.access {
+                        Access::Read => ExportedAccess::Read,
+                        Access::Write => ExportedAccess::Write,
+                        Access::Create | Access::Register { .. } => ExportedAccess::Create,
+                        Access::Maintain | Access::Drop { .. } => return None,
+                    },
+                    namespace: used.table.namespace.iter().map(clean).collect(),
+                    name: written(clean(&used.table.name), used.span),
+                    branch: used.branch.as_ref().map(clean),
+                    catalog_ref: used.catalog_ref.as_ref().map(clean),
+                    // Of a program's alternative catalogs one that agrees is enough, and the map does not say which they are.
+                    is_certain: used.is_certain && declared.conditions.is_empty(),
+                })
+            };
+            ExportedCatalog {
+                stack: clean(&analysis.deployment.stack(catalog.site.stack).name),
+                engine: declared.engine.id().to_owned(),
+                name: written(clean(&declared.name), declared.span),
+                is_paimon: declared.format == Format::Paimon,
+                role: declared.role,
+                backend: declared.backend.clone(),
+                is_complete: declared.is_complete,
+                environment: catalog.environment.map(|environment| environment.to_string()),
+                properties: properties(catalog)
+                    .map(|(name, value)| (name.to_owned(), written(in_full(catalog, name, value), value.span())))
+                    .collect(),
+                uses: uses.get(&id).into_iter().flatten().filter_map(exported).collect(),
+            }
+        });
+    let top = sources.roots.first().and_then(|root| root.folder.ancestors().nth(root.prefix.matches('/').count()));
+    Export {
+        repository: clean(top.and_then(|top| top.file_name()).unwrap_or_default().display()),
+        merges: Vec::from_iter(analysis.shared.merges.iter().map(clean).collect::<BTreeSet<_>>()),
+        catalogs: catalogs.collect(),
+    }
+}
+
+fn properties(catalog: &Catalog) -> impl Iterator<Item = (&'static str, &Value)> {
+    let declared = &catalog.declared;
+    // A region may come from the process's variables, which the other repository does not see.
+    let region = catalog.store.route.key(Field::Region).and_then(|key| key.given.as_ref());
+    let names = Field::ALL.iter().map(|field| field.property()).chain(MORE_PROPERTIES);
+    names.filter_map(move |name| {
+        let setting = declared.properties.get(name).or(region.filter(|_| name == Field::Region.property()))?;
+        Some((name, &setting.value))
+    })
+}
+
+/// A Kubernetes Service's short name means something else outside its namespace.
+fn in_full(catalog: &Catalog, property: &str, value: &Value) -> String {
+    let text = clean(value);
+    let key = catalog.store.route.keys.iter().find(|key| key.field.property() == property);
+    if let Some(Identity::Address { replicas, .. }) = key.map(|key| &key.identity)
+        && let [only] = replicas.as_slice()
+        && let Host::Cluster { service, namespace: Some(namespace) } = &only.host
+        && let Some((scheme, rest)) = text.split_once("://")
+    {
+        let host = rest.rsplit('@').next().unwrap_or(rest);
+        return format!("{scheme}://{service}.{namespace}.svc{}", &host[host.find([':', '/']).unwrap_or(host.len())..]);
+    }
+    text
+}
