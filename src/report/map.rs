@@ -8,7 +8,7 @@ use super::redactor::{Location, Redactor, clean};
 use super::{Summary, as_text};
 use crate::analysis::Analysis;
 use crate::config::Export;
-use crate::model::{Access, Catalog, CatalogId, Lake, Pair, Role, Verdict};
+use crate::model::{Access, Catalog, CatalogId, Lake, Pair, Role, Side, Verdict};
 use crate::source::{Place, Sources, Span};
 
 #[derive(Debug, Serialize)]
@@ -151,7 +151,7 @@ impl MappedPair {
             writer: pair.writer.catalog.0,
             reader: pair.reader.catalog.0,
             verdict: pair.verdict,
-            field: unmet_field(pair),
+            field: unmet_field(pair, lake),
             tables: pair.writer.uses.iter().map(|&id| clean(&lake.table_use(id).table)).collect(),
             is_one_store: pair.stores.verdict == Verdict::Same,
             outcome: outcome_of(pair, lake),
@@ -159,15 +159,21 @@ impl MappedPair {
     }
 }
 
-fn unmet_field(pair: &Pair) -> Option<String> {
-    let field = pair.stores.field().map_or_else(|| "name or branch".to_owned(), |field| field.to_string());
+fn unmet_field(pair: &Pair, lake: &Lake) -> Option<String> {
+    let name = |side: &Side| side.uses.first().map(|&id| lake.table_use(id).table.masked());
+    let has_branch = pair.writer.uses.iter().chain(&pair.reader.uses).any(|&id| lake.table_use(id).branch.is_some());
+    let field = match pair.stores.field() {
+        Some(field) => field.to_string(),
+        None if has_branch && name(&pair.writer) == name(&pair.reader) => "branch".to_owned(),
+        None => "table name".to_owned(),
+    };
     (pair.verdict != Verdict::Same).then_some(field)
 }
 
 /// Such as "Flink `lake` -> Trino `lake` (address)".
 pub(super) fn outcome_of(pair: &Pair, lake: &Lake) -> String {
     let [writer, reader] = [&pair.writer, &pair.reader].map(|side| title(lake.catalog(side.catalog)));
-    format!("{writer} -> {reader}{}", unmet_field(pair).map(|field| format!(" ({field})")).unwrap_or_default())
+    format!("{writer} -> {reader}{}", unmet_field(pair, lake).map(|field| format!(" ({field})")).unwrap_or_default())
 }
 
 /// The first span in each file that gives the catalog a setting, its declaration first.

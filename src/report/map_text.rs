@@ -59,7 +59,10 @@ impl Map {
             let (access, catalog) = (group[0].access, self.catalog(group[0].catalog)?);
             Some(format!("  {access:8} {}  {}", catalog.title, some_of(group.iter().map(|used| &used.location))))
         });
-        std::iter::once(table.name.clone()).chain(uses).collect()
+        // A query may be paired with several like-named catalogs.
+        let mut lines: Vec<String> = std::iter::once(table.name.clone()).chain(uses).collect();
+        lines.dedup();
+        lines
     }
 }
 

@@ -11,6 +11,8 @@ const MAX_CATALOGS: usize = 100;
 const MAX_SPLITS: usize = 100;
 const MAX_LABEL_CHARACTERS: usize = 120;
 const SPLIT_STYLE: &str = "stroke:#d1242f,stroke-width:3px";
+/// Mermaid's own palette has a red, which would look like a split.
+const STACK_STYLE: &str = "fill:none,stroke:#8c959f";
 
 /// A stack and a store's description.
 type StoreKey<'a> = (&'a str, &'a str);
@@ -66,7 +68,7 @@ impl Map {
             lines
                 .extend(has_several_stacks.then(|| format!("subgraph g{index}[\"{}\"]\n  direction LR", label(stack))));
             lines.extend(nodes);
-            lines.extend(has_several_stacks.then(|| "end".to_owned()));
+            lines.extend(has_several_stacks.then(|| format!("end\n  style g{index} {STACK_STYLE}")));
         }
         lines.extend(edges);
         if !red_edges.is_empty() {

@@ -152,7 +152,11 @@ impl<'a> Group<'a> {
 
     fn rows(&self, redactor: &Redactor) -> Vec<Row> {
         let columns = || self.columns.values();
-        let fields = Field::ALL.iter().copied().map(Aspect::Setting);
+        // Every catalog has a name, and it seldom matters.
+        let is_keyed =
+            |column: &Column| column.catalog.store.routes().any(|route| route.key(Field::CatalogName).is_some());
+        let fields = Field::ALL.iter().copied().filter(|&field| field != Field::CatalogName || columns().any(is_keyed));
+        let fields = fields.map(Aspect::Setting);
         let aspects = fields.chain([Aspect::Namespace, Aspect::Name, Aspect::Branch]);
         let shown = aspects.filter(|&aspect| columns().any(|column| column.text(aspect).is_some()));
         let heading = |cell: &dyn Fn(&Column) -> Cell| Row {
@@ -208,6 +212,7 @@ fn mark_of(aspect: Aspect, pair: &Pair, writer: &Column, reader: &Column) -> Opt
         }
         Some((Identity::Ambient, Identity::Ambient)) => Some(Mark::TakenAsEqual),
         _ if !differs => None,
+        _ if ours.backend != theirs.backend && writer.text(aspect).and(reader.text(aspect)).is_none() => None,
         // These never decide which table is found, but they do decide whether its files are.
         _ if matches!(field, Field::StorageEndpoint | Field::PathStyleAccess) => Some(Mark::Differs),
         _ if pair.stores.verdict == Verdict::Same || ours.backend == theirs.backend && decides_nothing => {

@@ -76,6 +76,24 @@ fn only_like_environments_are_compared() {
 }
 
 #[test]
+fn a_map_that_points_past_any_file_is_refused() {
+    let scratch = two_repositories(CATALOG, OTHER);
+    let map = scratch.run("map --format json ingest").stdout.replace("\"line\": 6", "\"line\": 99999999999");
+    scratch.write("ingest.json", &map);
+    let run = scratch.run("check reports --with ingest.json");
+    assert!(run.code == 2 && run.stderr.contains("cannot read the map"), "{run:?}");
+}
+
+#[test]
+fn a_declared_catalog_joins_the_stack_of_its_service() {
+    let entry = "[[catalog]]\nname = 'bi'\nproperties = { type = 'rest', uri = 'http://localhost:18181' }";
+    let compose = "services:\n  rest:\n    image: apache/iceberg-rest-fixture\n    ports: ['18181:8181']\n";
+    let scratch =
+        Scratch::new(&[(SINK, &sink("http://rest:8181")), ("compose.yaml", compose), ("samelake.toml", entry)]);
+    assert_eq!(verdicts(&scratch.run("--format json")), [1, 0, 0]);
+}
+
+#[test]
 fn a_declared_catalog_stands_for_a_side_in_no_repository() {
     for (file, text, access) in [(SINK, sink(CATALOG), "reads"), (READER, reader(CATALOG), "writes")] {
         let outcome = |uri: &str| {
