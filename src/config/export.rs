@@ -44,8 +44,7 @@ pub struct ExportedCatalog {
 pub struct ExportedUse {
     pub job: usize,
     pub access: ExportedAccess,
-    pub namespace: Vec<String>,
-    pub name: Written,
+    pub table: Written,
     pub branch: Option<String>,
     pub catalog_ref: Option<String>,
     pub is_certain: bool,
@@ -109,12 +108,12 @@ impl ExportedCatalog {
 
 impl ExportedUse {
     fn import(&self, files: &Rebuilt) -> TableUse {
-        let span = files.span(&self.name);
+        let span = files.span(&self.table);
         let value = |text: &String| with_holes(text, span);
         TableUse {
             catalog: CatalogId(0),
             job: JobId(self.job),
-            table: TableName { namespace: self.namespace.iter().map(value).collect(), name: files.value(&self.name) },
+            table: TableName::dotted(&files.value(&self.table)),
             access: match self.access {
                 ExportedAccess::Read => Access::Read,
                 ExportedAccess::Write => Access::Write,
@@ -141,7 +140,7 @@ impl<'a> Rebuilt<'a> {
             // Where two overlap, the later one shows.
             for written in [&catalog.name]
                 .into_iter()
-                .chain(catalog.uses.iter().map(|used| &used.name))
+                .chain(catalog.uses.iter().map(|used| &used.table))
                 .chain(catalog.properties.values())
             {
                 size = size.saturating_add(written.line).saturating_add(written.column);

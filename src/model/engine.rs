@@ -41,5 +41,5 @@ engines! {
     PyIceberg "pyiceberg" "PyIceberg",
     PyPaimon "pypaimon" "pypaimon",
     IcebergJava "iceberg-java" "Iceberg's Java API",
-    External "external" "An outside client",
+    External "external" "the outside client",
 }

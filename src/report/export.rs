@@ -32,8 +32,7 @@ pub fn export(analysis: &Analysis, sources: &Sources, redactor: &Redactor) -> Ex
                         Access::Create | Access::Register { .. } => ExportedAccess::Create,
                         Access::Maintain | Access::Drop { .. } => return None,
                     },
-                    namespace: used.table.namespace.iter().map(clean).collect(),
-                    name: written(clean(&used.table.name), used.span),
+                    table: written(used.table.parts().map(clean).collect::<Vec<_>>().join("."), used.span),
                     branch: used.branch.as_ref().map(clean),
                     catalog_ref: used.catalog_ref.as_ref().map(clean),
                     // Of a program's alternative catalogs one that agrees is enough, and the map does not say which they are.

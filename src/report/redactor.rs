@@ -104,7 +104,11 @@ impl<'a> Redactor<'a> {
             let mut masks = self.masks.borrow_mut();
             let marked = self.marked.get(&file).into_iter().flatten().cloned();
             let secrets = masks.entry(file).or_insert_with(|| mask::secret_ranges(text, marked));
-            Some((order, Excerpt::new(format!("{at}:{}", at.column), text, line(top), labels.collect(), secrets)))
+            let source = if self.sources.is_imported(file) { ", only the values in its map" } else { "" };
+            Some((
+                order,
+                Excerpt::new(format!("{at}:{}{source}", at.column), text, line(top), labels.collect(), secrets),
+            ))
         }))
         .collect();
         excerpts.sort_by_key(|(order, _)| *order);
