@@ -78,6 +78,11 @@ impl Deployment {
         found.unwrap_or_else(|| (Volume::Local, components(&path)))
     }
 
+    /// The volume that a stack's scanned root is.
+    pub fn repository_volume(&self, stack: StackId) -> Volume {
+        Volume::Shared(format!("{ROOT}{}", self.stack(stack).folder.root))
+    }
+
     fn storage_of(&self, id: ProcessId, path: &str) -> Option<Storage> {
         let process = self.process(id);
         let shared = process.mounts.iter().rev().filter(|mount| !matches!(mount.source, MountSource::Copy(_)));

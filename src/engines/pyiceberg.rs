@@ -84,7 +84,7 @@ pub fn call(handles: &mut Handles, run: &mut Run<'_>, call: &Call) -> bool {
         Handle::Catalog(declare(run, &name, &arguments.collect(), Some(backend), call.span))
     } else if call.name == "load_catalog" && (is_imported || call.receiver.is_none()) {
         let mut conf = run.around.conf(ConfKind::PyIceberg).cloned().unwrap_or_default();
-        conf.extend(conf_in_variables(run.around.variables()));
+        conf.extend(conf_in_variables(&run.variables()));
         let name = given_name
             .or_else(|| conf.get("default-catalog").cloned())
             .unwrap_or_else(|| Value::text("default", call.span));

@@ -135,6 +135,9 @@ impl Job<'_> {
     }
 
     fn call(&mut self, run: &mut Run<'_>, call: &Call) {
+        if let ("putenv", [Data::Text(name), Data::Text(value)]) = (call.name.as_str(), call.arguments.as_slice()) {
+            return run.own_variables.push(name.clone(), value.clone());
+        }
         if let Some(connection) = clients::connection(call) {
             let session = match connection {
                 Connection::To { engine, catalog, namespace } => {

@@ -63,12 +63,23 @@ pub struct Run<'a> {
     pub around: &'a dyn Surroundings,
     /// The undecided branches that lead to the event being replayed.
     pub conditions: Conditions,
+    /// The environment variables that the program has set for itself so far.
+    pub own_variables: Settings,
     pub outcome: Outcome,
 }
 
 impl<'a> Run<'a> {
     pub fn new(around: &'a dyn Surroundings) -> Self {
-        Self { around, conditions: Conditions::default(), outcome: Outcome::default() }
+        Self {
+            around,
+            conditions: Conditions::default(),
+            own_variables: Settings::default(),
+            outcome: Outcome::default(),
+        }
+    }
+
+    pub fn variables(&self) -> Settings {
+        self.around.variables().iter().chain(self.own_variables.iter()).cloned().collect()
     }
 
     pub fn declare(&mut self, declaration: Declaration) -> CatalogId {

@@ -1,244 +1,139 @@
 //! Pairs a writer with the other engines' catalogs, which needs no query.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use super::index::StoreIndex;
 use super::meeting::is_suspicious;
-use super::{Basis, Cause, Found, Split, Stack, can_run_together, is_for_another_environment, pair_of_catalogs};
+use super::reach::{Reach, Supply};
+use super::{Basis, Cause, Found, Split, Stack, is_for_another_environment};
 use crate::engines;
-use crate::model::{Access, Backend, Catalog, CatalogId, Comparison, Role, Severity, Side, UseId, Verdict};
-
-struct Catalogs<'a> {
-    stack: &'a Stack<'a>,
-    /// The writes and definitions that go through each catalog.
-    writers: BTreeMap<CatalogId, Vec<UseId>>,
-    /// Catalogs through which someone can query.
-    readers: Vec<CatalogId>,
-    /// For each writer, the readers whose store is not different. A writer's own engine is among them.
-    reached: HashMap<CatalogId, Vec<(CatalogId, Comparison)>>,
-    /// The same, by reader.
-    fed_by: HashMap<CatalogId, Vec<CatalogId>>,
-}
+use crate::model::{Catalog, CatalogId, Comparison, Field, Pair, Severity, Side, Verdict};
 
 pub(super) fn link(stack: &Stack<'_>, found: &mut Found) {
-    let catalogs = Catalogs::new(stack, found);
-    let mut reported: HashSet<CatalogId> =
-        (found.splits.iter().filter(|split| split.pair.stores.verdict != Verdict::Same))
-            .flat_map(|split| [split.pair.writer.catalog, split.pair.reader.catalog])
-            .collect();
-    let by_table = reported.clone();
-    for (&writer, uses) in &catalogs.writers {
-        if uses.iter().any(|&id| stack.lake.table_use(id).is_certain) {
-            catalogs.judge_writer(writer, by_table.contains(&writer), found);
+    let reach = Reach::new(stack, &found.pairs);
+    let reported = |found: &Found| -> HashSet<CatalogId> {
+        let apart = found.splits.iter().filter(|split| split.pair.stores.verdict != Verdict::Same);
+        apart.flat_map(|split| [split.pair.writer.catalog, split.pair.reader.catalog]).collect()
+    };
+    let by_table = reported(found);
+    for writer in reach.certain_writers() {
+        pair_with_readers(&reach, writer, found);
+        if !by_table.contains(&writer) {
+            found.splits.extend(stranded_writer(&reach, writer, found.self_contained.contains(&writer)));
         }
     }
-    reported.extend(found.splits.iter().flat_map(|split| [split.pair.writer.catalog, split.pair.reader.catalog]));
-    catalogs.judge_engines(&reported, found);
+    found.splits.extend(starved_readers(&reach, &reported(found)));
 }
 
-impl<'a> Catalogs<'a> {
-    fn new(stack: &'a Stack<'a>, found: &Found) -> Self {
-        let lake = stack.lake;
-        let is_catalog = |id: CatalogId| {
-            let declared = &lake.catalog(id).declared;
-            declared.backend != Backend::Path && !matches!(declared.role, Role::Foreign | Role::RawFiles)
-        };
-        let (mut writers, mut used): (BTreeMap<_, Vec<_>>, _) = (BTreeMap::new(), HashSet::new());
-        for &id in stack.uses.iter().filter(|&&id| is_catalog(lake.table_use(id).catalog)) {
-            let table = lake.table_use(id);
-            used.extend(table.is_certain.then_some(table.catalog));
-            if matches!(table.access, Access::Write | Access::Create) {
-                writers.entry(table.catalog).or_default().push(id);
-            }
-        }
-        // A session catalog is often declared only because the quick-start guide does.
-        let engines_with_named: HashSet<_> = stack
-            .catalogs
-            .iter()
-            .map(|&id| &lake.catalog(id).declared)
-            .filter(|declared| declared.role == Role::Named)
-            .map(|declared| declared.engine)
-            .collect();
-        let can_read = |&id: &CatalogId| {
-            let declared = &lake.catalog(id).declared;
-            let is_meant = match declared.role {
-                Role::Named => true,
-                Role::Session => used.contains(&id) || !engines_with_named.contains(&declared.engine),
-                _ => false,
-            };
-            is_catalog(id) && is_meant && !engines::only_writes(declared.engine)
-        };
-        let readers: Vec<CatalogId> = stack.catalogs.iter().copied().filter(can_read).collect();
-        let index = StoreIndex::new(lake, &readers);
-        let mut catalogs = Self { stack, writers, readers, reached: HashMap::new(), fed_by: HashMap::new() };
-        for &writer in catalogs.writers.keys() {
-            let candidates = index.candidates(lake.catalog(writer)).into_iter();
-            let compared = candidates.filter_map(|reader| Some((reader, catalogs.compare(writer, reader)?)));
-            catalogs
-                .reached
-                .insert(writer, compared.filter(|(_, stores)| stores.verdict != Verdict::Different).collect());
-        }
-        // Two catalogs that differ can still meet on a table, as when a warehouse holds one more level of the name.
-        for pair in found.pairs.iter().filter(|pair| pair.verdict == Verdict::Same) {
-            let reached = catalogs.reached.entry(pair.writer.catalog).or_default();
-            if reached.iter().all(|(reader, _)| *reader != pair.reader.catalog) {
-                reached.push((pair.reader.catalog, Comparison::SAME));
-            }
-        }
-        for (writer, reached) in &catalogs.reached {
-            reached.iter().for_each(|(reader, _)| catalogs.fed_by.entry(*reader).or_default().push(*writer));
-        }
-        catalogs
-    }
+fn pair(reach: &Reach<'_>, writer: CatalogId, reader: CatalogId, stores: Comparison) -> Pair {
+    let writer = Side { catalog: writer, uses: reach.writes_through(writer).to_vec() };
+    Pair { writer, reader: Side { catalog: reader, uses: Vec::new() }, verdict: stores.verdict, stores }
+}
 
-    fn catalog(&self, id: CatalogId) -> &'a Catalog {
-        self.stack.lake.catalog(id)
-    }
+fn split(reach: &Reach<'_>, writer: CatalogId, reader: CatalogId, stores: Comparison, severity: Severity) -> Split {
+    Split::new(pair(reach, writer, reader, stores), Cause::Store, Basis::Catalog, severity)
+}
 
-    /// `None` when the two never meet on purpose: other formats, environments or branches.
-    fn compare(&self, writer: CatalogId, reader: CatalogId) -> Option<Comparison> {
-        let (ours, theirs) = (self.catalog(writer), self.catalog(reader));
-        if ours.declared.format != theirs.declared.format || !can_run_together(ours, theirs) {
+fn pair_with_readers(reach: &Reach<'_>, writer: CatalogId, found: &mut Found) {
+    let engine = |id: CatalogId| reach.catalog(id).declared.engine;
+    let reached = reach.readers_reached(writer);
+    let agreeing: HashSet<_> =
+        reached.iter().filter(|(_, stores)| stores.verdict == Verdict::Same).map(|(id, _)| engine(*id)).collect();
+    for (reader, stores) in reached {
+        if stores.verdict == Verdict::Unknown && agreeing.contains(&engine(*reader)) {
+            continue;
+        }
+        if is_suspicious(stores) && (agreeing.is_empty() || reach.supply(*reader) < Supply::Own) {
+            found.splits.push(split(reach, writer, *reader, stores.clone(), Severity::Warning));
+        } else {
+            found.pairs.push(pair(reach, writer, *reader, stores.clone()));
+        }
+    }
+}
+
+/// A writer that no other engine is known to reach, against the catalog that was most likely meant to.
+fn stranded_writer(reach: &Reach<'_>, writer: CatalogId, is_self_contained: bool) -> Option<Split> {
+    let ours = reach.catalog(writer);
+    let best = reach.readers_reached(writer).iter().map(|(_, stores)| stores.verdict).max();
+    if best == Some(Verdict::Same) || reach.has_agreeing_alternative(writer) {
+        return None;
+    }
+    let grade = |reader: CatalogId| {
+        let theirs = reach.catalog(reader);
+        let stores = reach.compare(writer, reader).filter(|stores| stores.verdict == Verdict::Different)?;
+        if ours.declared.engine == theirs.declared.engine
+            || is_for_another_environment(ours, theirs, reach.partner_environments(reader))
+        {
             return None;
         }
-        let store =
-            ours.directories.as_ref().filter(|_| theirs.declared.backend.is_path_based()).unwrap_or(&ours.store);
-        Some(if ours.declared == theirs.declared {
-            Comparison::SAME
-        } else {
-            self.stack.allow_for_merges(store.compare(&theirs.store))
-        })
-    }
-
-    fn are_one_engine(&self, a: CatalogId, b: CatalogId) -> bool {
-        self.catalog(a).declared.engine == self.catalog(b).declared.engine
-    }
-
-    fn side(&self, writer: CatalogId) -> Side {
-        Side { catalog: writer, uses: self.writers.get(&writer).cloned().unwrap_or_default() }
-    }
-
-    fn feeders(&self, reader: CatalogId) -> &[CatalogId] {
-        self.fed_by.get(&reader).map_or(&[], Vec::as_slice)
-    }
-
-    fn judge_writer(&self, writer: CatalogId, is_reported: bool, found: &mut Found) {
-        let reached: Vec<_> =
-            self.reached[&writer].iter().filter(|(reader, _)| !self.are_one_engine(writer, *reader)).collect();
-        let agreeing: HashSet<_> = reached
-            .iter()
-            .filter(|(_, stores)| stores.verdict == Verdict::Same)
-            .map(|(reader, _)| self.catalog(*reader).declared.engine)
-            .collect();
-        for (reader, stores) in &reached {
-            let pair = pair_of_catalogs(self.side(writer), *reader, stores.clone());
-            let is_spare =
-                stores.verdict == Verdict::Unknown && agreeing.contains(&self.catalog(*reader).declared.engine);
-            let has_own_writer = || {
-                self.feeders(*reader)
-                    .iter()
-                    .any(|&other| self.compare(other, *reader).is_some_and(|stores| stores.verdict == Verdict::Same))
-            };
-            if is_suspicious(stores) && !is_spare && (agreeing.is_empty() || !has_own_writer()) {
-                found.splits.push(Split::new(pair, Cause::Store, Basis::Catalog, Severity::Warning));
-            } else if !is_spare {
-                found.pairs.push(pair);
-            }
-        }
-        if !reached.is_empty() || is_reported || self.has_agreeing_alternative(writer) {
-            return;
-        }
-        let ours = self.catalog(writer);
-        let rivals = self.readers.iter().copied().filter(|&reader| !self.are_one_engine(writer, reader));
-        let rivals = rivals.filter(|&reader| {
-            !is_for_another_environment(
-                ours,
-                self.catalog(reader),
-                self.feeders(reader).iter().map(|&other| self.catalog(other).environment),
-            )
-        });
-        let graded = rivals.filter_map(|reader| {
-            let stores = self.compare(writer, reader)?;
-            let is_near_miss = stores.difference.as_ref().is_some_and(|difference| difference.is_only_one);
-            let is_unfed = self.feeders(reader).is_empty();
-            // A sink exists only for others to read, so a query engine's own scratch tables do not excuse it.
-            let is_only_outlet = engines::only_writes(ours.declared.engine)
-                && self.feeders(reader).iter().all(|&other| self.are_one_engine(other, reader));
-            let severity = match () {
-                () if is_unfed && !found.self_contained.contains(&writer) || is_only_outlet => Severity::Error,
-                () if is_unfed || is_near_miss => Severity::Warning,
-                () => return None,
-            };
-            Some(((severity, is_near_miss, self.stack.nearness(ours, self.catalog(reader)), Reverse(reader)), stores))
-        });
-        if let Some(((severity, .., Reverse(reader)), stores)) = graded.max_by_key(|(grade, _)| *grade) {
-            found.splits.push(Split::new(
-                pair_of_catalogs(self.side(writer), reader, stores),
-                Cause::Store,
-                Basis::Catalog,
-                severity,
-            ));
-        }
-    }
-
-    /// Whether another branch of the same program reaches a reader.
-    fn has_agreeing_alternative(&self, writer: CatalogId) -> bool {
-        let conditions = &self.catalog(writer).declared.conditions;
-        !conditions.is_empty()
-            && self.reached.iter().any(|(&other, reached)| {
-                !self.catalog(other).declared.conditions.compatible_with(conditions)
-                    && reached.iter().any(|(reader, _)| !self.are_one_engine(other, *reader))
-            })
-    }
-
-    /// An engine none of whose catalogs reaches a written store has nothing to read, however well the others agree.
-    fn judge_engines(&self, reported: &HashSet<CatalogId>, found: &mut Found) {
-        let group = |id: CatalogId| {
-            (self.catalog(id).declared.engine, self.catalog(id).declared.format, self.catalog(id).environment)
+        let (is_near, supply) = (is_near_miss(ours, theirs, &stores), reach.supply(reader));
+        // A sink exists only for others to read, so a query engine's own scratch tables do not excuse it.
+        let is_starved =
+            supply == Supply::Nothing || supply <= Supply::Own && engines::only_writes(ours.declared.engine);
+        let severity = match (best, is_starved, is_self_contained) {
+            (None, true, false) => Severity::Error,
+            (None, true, true) => Severity::Warning,
+            (None, false, false) if is_near => Severity::Warning,
+            (Some(_), _, false) if is_near && supply <= Supply::Possible => Severity::Warning,
+            _ => return None,
         };
-        let served: HashSet<_> = self
-            .readers
-            .iter()
-            .filter(|&&id| !self.feeders(id).is_empty() || reported.contains(&id))
-            .map(|&id| group(id))
-            .collect();
-        let mut starved: BTreeMap<_, Vec<CatalogId>> = BTreeMap::new();
-        for &reader in &self.readers {
-            let (engine, format, environment) = group(reader);
-            if !served.contains(&(engine, format, environment)) && !served.contains(&(engine, format, None)) {
-                starved.entry(group(reader)).or_default().push(reader);
-            }
-        }
-        for readers in starved.values() {
-            let writers =
-                self.writers.iter().filter(|(_, uses)| uses.iter().any(|&id| self.stack.lake.table_use(id).is_certain));
-            let options = writers.flat_map(|(&writer, _)| readers.iter().map(move |&reader| (writer, reader)));
-            let graded = options.filter(|&(writer, reader)| !self.are_one_engine(writer, reader)).filter_map(
-                |(writer, reader)| {
-                    let (ours, theirs) = (self.catalog(writer), self.catalog(reader));
-                    let partners = self.reached[&writer].iter().map(|(other, _)| self.catalog(*other).environment);
-                    let stores =
-                        self.compare(writer, reader).filter(|_| !is_for_another_environment(theirs, ours, partners))?;
-                    let is_near_miss = stores.difference.as_ref().is_some_and(|difference| difference.is_only_one);
-                    // A program that nothing deploys and that names no table may be a scratch file.
-                    let is_meant = theirs.is_deployed || engines::is_server(theirs.declared.engine);
-                    (is_meant || is_near_miss).then(|| {
-                        ((is_meant, is_near_miss, self.stack.nearness(ours, theirs), Reverse((writer, reader))), stores)
-                    })
-                },
-            );
-            if let Some(((is_meant, is_near_miss, _, Reverse((writer, reader))), stores)) =
-                graded.max_by_key(|(grade, _)| *grade)
-            {
-                let severity = if is_meant && is_near_miss { Severity::Error } else { Severity::Warning };
-                found.splits.push(Split::new(
-                    pair_of_catalogs(self.side(writer), reader, stores),
-                    Cause::Store,
-                    Basis::Catalog,
-                    severity,
-                ));
-            }
+        Some(((severity, is_near, reach.nearness(writer, reader), Reverse(reader)), stores))
+    };
+    let ((severity, .., Reverse(reader)), stores) =
+        reach.readers().filter_map(grade).max_by_key(|(grade, _)| *grade)?;
+    Some(split(reach, writer, reader, stores, severity))
+}
+
+/// Readers that reach no written store, however well the other engines agree. A spare catalog beside a matching one
+/// is fine, unless a program opens it to read tables whose names we cannot pair.
+fn starved_readers(reach: &Reach<'_>, reported: &HashSet<CatalogId>) -> Vec<Split> {
+    let group = |id: CatalogId| {
+        let catalog = reach.catalog(id);
+        (catalog.declared.engine, catalog.declared.format, catalog.environment)
+    };
+    let is_served = |id: CatalogId| reach.supply(id) > Supply::Nothing || reported.contains(&id);
+    let served: HashSet<_> = reach.readers().filter(|&id| is_served(id)).map(group).collect();
+    let mut starved: BTreeMap<_, Vec<CatalogId>> = BTreeMap::new();
+    for reader in reach.readers().filter(|&id| !is_served(id)) {
+        let (engine, format, environment) = group(reader);
+        let is_spare = [environment, None].iter().any(|&other| served.contains(&(engine, format, other)));
+        if !is_spare || reach.reads_unnamed_tables(reader) {
+            starved.entry((group(reader), is_spare.then_some(reader))).or_default().push(reader);
         }
     }
+    let grade = |writer: CatalogId, reader: CatalogId, is_spare: bool| {
+        let (ours, theirs) = (reach.catalog(writer), reach.catalog(reader));
+        let partners = reach.readers_reached(writer).iter().map(|(other, _)| reach.catalog(*other).environment);
+        if ours.declared.engine == theirs.declared.engine || is_for_another_environment(theirs, ours, partners) {
+            return None;
+        }
+        let stores = reach.compare(writer, reader)?;
+        // A program that nothing deploys may be a scratch file.
+        let is_meant = !is_spare && (theirs.is_deployed || engines::is_server(theirs.declared.engine));
+        let is_near = is_near_miss(ours, theirs, &stores);
+        let severity = if is_meant && is_near { Severity::Error } else { Severity::Warning };
+        (is_meant || is_near)
+            .then(|| ((severity, is_near, reach.nearness(writer, reader), Reverse((writer, reader))), stores))
+    };
+    let nearest_miss = |((_, spare), readers): (&(_, Option<CatalogId>), &Vec<CatalogId>)| {
+        let options = reach.certain_writers().flat_map(|writer| readers.iter().map(move |&reader| (writer, reader)));
+        let graded = options.filter_map(|(writer, reader)| grade(writer, reader, spare.is_some()));
+        let ((severity, .., Reverse((writer, reader))), stores) = graded.max_by_key(|(grade, _)| *grade)?;
+        Some(split(reach, writer, reader, stores, severity))
+    };
+    starved.iter().filter_map(nearest_miss).collect()
+}
+
+/// Whether two catalogs differ in one identity field, or in their backend while they share an address or warehouse.
+fn is_near_miss(ours: &Catalog, theirs: &Catalog, stores: &Comparison) -> bool {
+    let shares = |field| {
+        let text = |catalog: &Catalog| {
+            let value = catalog.declared.value(field)?.known()?;
+            Some(value.rsplit("://").next()?.trim_end_matches('/').to_owned())
+        };
+        text(ours).is_some_and(|ours| Some(ours) == text(theirs))
+    };
+    stores.difference.as_ref().is_some_and(|difference| {
+        difference.is_only_one || difference.field == Field::Backend && (shares(Field::Uri) || shares(Field::Warehouse))
+    })
 }

@@ -1,10 +1,14 @@
 //! Pairs writers with readers, within each stack, and gives each pair a verdict.
 
 mod across;
+mod branches;
+mod by_bare_name;
 mod by_catalog;
 mod by_table;
 mod index;
 mod meeting;
+mod reach;
+mod tables;
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -120,6 +124,7 @@ impl Stack<'_> {
     fn link(&self) -> Found {
         let mut found = by_table::link(self);
         by_catalog::link(self, &mut found);
+        branches::doubt(self, &mut found);
         found
     }
 
@@ -129,11 +134,6 @@ impl Stack<'_> {
 
     fn is_merged(&self, branch: &str) -> bool {
         self.merged.iter().any(|from| from.and_then(Value::known).is_none_or(|from| from == branch))
-    }
-
-    /// How many folders two catalogs' declarations share.
-    fn nearness(&self, a: &Catalog, b: &Catalog) -> usize {
-        self.sources.place(a.declared.span.file).shared_depth(self.sources.place(b.declared.span.file))
     }
 }
 
@@ -150,10 +150,6 @@ fn is_for_another_environment(
     side.environment.is_some()
         && counterpart.environment.is_none()
         && its_partners.any(|other| other.is_some() && other != side.environment)
-}
-
-fn pair_of_catalogs(writer: Side, reader: CatalogId, stores: Comparison) -> Pair {
-    Pair { writer, reader: Side { catalog: reader, uses: Vec::new() }, verdict: stores.verdict, stores }
 }
 
 /// A program that sets a catalog up for itself means it, so only configuration files can be left over.

@@ -34,5 +34,5 @@ pub use server::{Server, ServerKind};
 pub use settings::{Setting, Settings};
 pub use store::{Comparison, Difference, Identity, Key, Route, Store};
 pub use table::{Access, JobId, TableAddress, TableName, TableUse, UseId};
-pub use value::{HOLE, Hole, Value};
+pub use value::{HOLE, Hole, REPOSITORY, Value};
 pub use verdict::Verdict;

@@ -57,7 +57,7 @@ pub struct Difference {
     /// Both are `None` for [`Field::Backend`].
     pub ours: Option<Key>,
     pub theirs: Option<Key>,
-    /// Whether every other field is the same.
+    /// Whether no other field has the same verdict.
     pub is_only_one: bool,
 }
 
@@ -155,7 +155,8 @@ impl Route {
             .filter(|(verdict, ..)| *verdict != Verdict::Same)
             .collect();
         unequal.iter().min_by_key(|(verdict, ..)| *verdict).map_or(Comparison::SAME, |&(verdict, ours, theirs)| {
-            let (field, is_only_one) = (ours.field, unequal.len() == 1);
+            let (field, is_only_one) =
+                (ours.field, unequal.iter().filter(|(other, ..)| *other == verdict).count() == 1);
             let difference = Difference { field, ours: Some(ours.clone()), theirs: Some(theirs.clone()), is_only_one };
             Comparison { verdict, difference: Some(difference) }
         })

@@ -14,6 +14,9 @@ use crate::source::{FileId, Sources, Span};
 pub const HOLE: char = '\u{E000}';
 const HOLE_TEXT: &str = "\u{E000}";
 
+/// The variable that stands for the scanned root's own path, in `__file__` or `$0`.
+pub const REPOSITORY: &str = "REPOSITORY";
+
 /// More combinations of choices than this are left as holes.
 const MAX_ALTERNATIVES: usize = 8;
 /// Only the first few steps of a value's way from its definition are kept.

@@ -94,7 +94,7 @@ fn lacks_path_style(context: &Context<'_>, lacking: &Access<'_>, other: &Access<
         who(other.catalog)
     );
     let help = engines::advice(declared, &declared.backend, Field::PathStyleAccess, "true")
-        .map(|line| format!("In {}, set:\n  {line}", declared.engine));
+        .map(|line| format!("In {}, set `{line}`.", declared.engine));
     let finding = Finding::new(Rule::StorageMismatch, message).help(help.unwrap_or_default());
     Some(
         finding

@@ -1,7 +1,7 @@
 //! URLs and storage paths, taken apart and resolved where their client runs.
 
 use super::Project;
-use crate::model::{Endpoint, HOLE, Identity, Location, Site, Value, Volume};
+use crate::model::{Endpoint, HOLE, Hole, Identity, Location, REPOSITORY, Site, Value, Volume};
 
 /// An address whose host, port and path have no hole.
 #[derive(Clone, Debug)]
@@ -81,6 +81,13 @@ pub fn location(project: &Project<'_>, site: Site, written: &Value) -> Identity 
     let scheme =
         OBJECT_STORES.iter().find(|(driver, _)| *driver == scheme).map_or(scheme, |(_, store)| (*store).to_owned());
     let is_local = matches!(scheme.as_str(), "" | "file");
+    let components =
+        |path: &str| path.split('/').filter(|name| !matches!(*name, "" | ".")).map(str::to_owned).collect();
+    if is_local && value.holes().eq([&Hole::Variable(REPOSITORY.into())]) {
+        let below = rest.masked().trim_start_matches('/').strip_prefix(HOLE).unwrap_or(rest.masked());
+        let volume = project.deployment.repository_volume(site.stack);
+        return Identity::Location(Location { volume, path: components(below), local_path: None });
+    }
     if value.known().is_none() {
         let spelled = if is_local {
             rest.strip_prefix("//").unwrap_or(rest)
@@ -89,8 +96,6 @@ pub fn location(project: &Project<'_>, site: Site, written: &Value) -> Identity 
         };
         return Identity::Open(spelled);
     }
-    let components =
-        |path: &str| path.split('/').filter(|name| !matches!(*name, "" | ".")).map(str::to_owned).collect();
     let rest = rest.masked();
     if is_local {
         let local = rest.strip_prefix("//").unwrap_or(rest);

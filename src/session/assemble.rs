@@ -6,7 +6,7 @@ use super::job::{Job, Standing};
 use super::{Project, Replayed, secrets, store};
 use crate::engines::{self, Fact, Outcome};
 use crate::model::{
-    Access, Catalog, CatalogId, Declaration, Environment, Finding, Format, JobId, Lake, Problem, Settings, Site,
+    Access, Catalog, CatalogId, Declaration, Environment, Finding, Format, JobId, Lake, Problem, Role, Settings, Site,
     StackId, Store, TableUse, Verdict,
 };
 use crate::source::{FileId, Span};
@@ -70,6 +70,7 @@ pub(super) fn assemble(project: &Project<'_>, all: &[Replayed]) -> Loaded {
     let mut loaded = assembler.loaded;
     let mut seen = HashSet::new();
     loaded.lake.uses.retain(|used| seen.insert(used.clone()));
+    drop_bystanders(&mut loaded.lake);
     let jobs = || all.iter().map(|replayed| &replayed.job);
     let files = jobs().flat_map(|job| job.evaluation.included.iter().chain(&job.runs).chain([&job.home]));
     loaded.files = files.copied().collect::<BTreeSet<_>>().into_iter().collect();
@@ -78,6 +79,15 @@ pub(super) fn assemble(project: &Project<'_>, all: &[Replayed]) -> Loaded {
     let secrets = all.iter().flat_map(|replayed| secrets::spans_in(&replayed.job, &replayed.outcomes));
     loaded.secrets = secrets.collect::<BTreeSet<_>>().into_iter().collect();
     loaded
+}
+
+/// Plain Hive tables and Parquet folders matter only where a lakehouse table has the same name.
+fn drop_bystanders(Lake { catalogs, uses }: &mut Lake) {
+    let is_lakehouse =
+        |used: &TableUse| !matches!(catalogs[used.catalog.0].declared.role, Role::Foreign | Role::RawFiles);
+    let name = |used: &TableUse| used.table.name.masked().to_lowercase();
+    let names: HashSet<String> = uses.iter().filter(|used| is_lakehouse(used)).map(name).collect();
+    uses.retain(|used| names.contains(&name(used)));
 }
 
 /// Whether the job's own text declares it, and not a configuration or another job that it found.

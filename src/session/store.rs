@@ -90,7 +90,10 @@ impl Resolver<'_> {
     }
 
     fn server(&self) -> Option<&Server> {
-        self.project.deployment.server_at(self.site.stack, &self.url()?.endpoint(self.project, self.site))
+        let endpoint = self.url()?.endpoint(self.project, self.site);
+        let listens =
+            |server: &&Server| server.ports.is_empty() || endpoint.port.is_none_or(|port| server.ports.contains(&port));
+        self.project.deployment.server_at(self.site.stack, &endpoint).filter(listens)
     }
 
     /// The address in a field, where `path` says how much of what follows the host counts.

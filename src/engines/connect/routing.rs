@@ -29,6 +29,8 @@ pub fn record_writes(run: &mut Run<'_>, sink: &Sink, catalog: CatalogId) {
         let target = Target {
             branch: branch.map(|setting| setting.value.clone()),
             auto_create: settings.get(AUTO_CREATE).filter(|flag| flag.is("true")).map(Value::span),
+            // A file that could be read only in part may be no configuration at all.
+            is_certain: settings.iter().next().is_none_or(|first| first.key.known().is_some()),
             ..Target::new(catalog, TableName::dotted(&name))
         };
         let origins = name.origins();

@@ -37,6 +37,13 @@ pub fn launch_by_command(program: &str, words: &[Value], span: Span) -> Option<L
     Some(launch)
 }
 
+/// The settings in `PYSPARK_SUBMIT_ARGS`, which PySpark passes on when it starts the JVM itself.
+pub fn submit_arguments(variables: &Settings) -> Option<Settings> {
+    let line = variables.get("PYSPARK_SUBMIT_ARGS")?;
+    let words = line.masked().split(|c: char| c.is_whitespace() || c == '\\').filter(|word| !word.is_empty());
+    Some(conf_options(&words.map(|word| line.part(word.trim_matches(['"', '\'']))).collect::<Vec<_>>()))
+}
+
 fn application_position(words: &[Value]) -> usize {
     let mut position = 0;
     while let Some(word) = words.get(position) {

@@ -26,7 +26,7 @@ pub fn defaults_in(document: &Document) -> Option<Settings> {
 /// Declares the catalogs of each group of Spark settings in a document, which need no query to be there.
 pub fn read(run: &mut Run<'_>, document: &Document) {
     let is_defaults = defaults_in(document).is_some();
-    let mut groups = Vec::new();
+    let mut groups = Vec::from_iter(launch::submit_arguments(&document.data.settings()));
     document.data.walk(&mut |data| {
         if data.entries().iter().any(|(key, _)| key.masked().starts_with(CATALOG_PREFIX)) {
             groups.push(data.settings());

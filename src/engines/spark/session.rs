@@ -45,6 +45,9 @@ impl Session {
         let lost_file = defaults.is_none() && launch.is_some_and(|launch| launch.settings_file.is_some());
         let is_complete = (defaults.is_some() || launch.is_some()) && !lost_file && !run.around.has_unseen_conf();
         let mut session = Self::of_settings(defaults.unwrap_or_default(), is_complete);
+        session
+            .base
+            .extend(super::launch::submit_arguments(&run.variables()).filter(|_| launch.is_none()).unwrap_or_default());
         session.base.extend(launch.into_iter().flat_map(|launch| launch.settings.clone()));
         session.namespace = launch.and_then(|launch| launch.namespace.clone()).map(|name| vec![name]);
         session
@@ -211,7 +214,10 @@ impl Session {
     }
 
     fn guess(&mut self, run: &mut Run<'_>, parts: &[Value]) -> Vec<Target> {
-        let Some(mut table) = TableName::from_parts(parts.to_vec()) else { return Vec::new() };
+        let is_metadata = parts.len() > 2 && parts.last().is_some_and(iceberg::is_metadata_table);
+        let Some(mut table) = TableName::from_parts(parts[..parts.len() - usize::from(is_metadata)].to_vec()) else {
+            return Vec::new();
+        };
         if table.namespace.is_empty() && table.name.known().is_some() {
             table.namespace = self.namespace.clone().unwrap_or_else(|| vec![Value::unknown(table.name.span())]);
         }

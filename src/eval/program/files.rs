@@ -6,19 +6,16 @@ use super::heap::{Cell, Ref};
 use super::machine::Machine;
 use super::val::{Arguments, Val};
 use crate::eval;
-use crate::model::{Data, HOLE, Value};
+use crate::model::{Data, HOLE, REPOSITORY, Value};
 use crate::source::{FileId, Span};
 use crate::syntax::program::ast::Dialect;
 use crate::syntax::{json, properties, yaml};
-
-/// Stands for the folder that the repository is in, which is the same for all its files.
-const ROOT_VARIABLE: &str = "REPOSITORY";
 
 impl Machine<'_> {
     /// The value of `__file__`.
     pub fn own_path(&self, file: FileId, at: Span) -> Val {
         let path = Value::text(&format!("/{}", self.scope.sources.place(file).path), at);
-        Val::Text(Value::concat([&Value::variable(ROOT_VARIABLE, at), &path], at))
+        Val::Text(Value::concat([&Value::variable(REPOSITORY, at), &path], at))
     }
 
     pub fn join_paths(&mut self, parts: &[Val], at: Span) -> Val {

@@ -3,12 +3,9 @@
 use super::control::Branch;
 use super::{Shell, decide};
 use crate::eval;
-use crate::model::{HOLE, Hole, Value};
+use crate::model::{HOLE, Hole, REPOSITORY, Value};
 use crate::source::{FileId, Place, Span};
 use crate::syntax::Language;
-
-/// Stands for where the repository is checked out, in paths that come from `$0`.
-const ROOT: &str = "repository";
 
 const NAMES_PER_STEP: usize = 1024;
 
@@ -28,7 +25,7 @@ pub fn file_name(path: &Value) -> &str {
 
 /// What follows the repository's root in a path that starts there.
 pub fn below_root(path: &Value) -> Option<&str> {
-    let starts_at_root = matches!(path.holes().next(), Some(Hole::Variable(name)) if &**name == ROOT);
+    let starts_at_root = matches!(path.holes().next(), Some(Hole::Variable(name)) if &**name == REPOSITORY);
     path.masked().strip_prefix(HOLE).filter(|_| starts_at_root).map(|rest| rest.trim_start_matches('/'))
 }
 
@@ -39,7 +36,7 @@ impl Shell<'_> {
 
     fn rooted(&self, place: &Place, at: Span) -> Value {
         let path: String = place.components().flat_map(|name| ["/", name]).collect();
-        Value::concat(&[Value::variable(ROOT, at), Value::text(&path, at)], at)
+        Value::concat(&[Value::variable(REPOSITORY, at), Value::text(&path, at)], at)
     }
 
     fn place_of(&self, path: &Value) -> Option<Place> {

@@ -161,7 +161,7 @@ fn help(stray: Party<'_>, settled: Party<'_>, field: Field, verdict: Verdict) ->
         }
     };
     let change = match (lines, settled.key) {
-        (Some(lines), _) => format!("In {}, set:\n  {}", ours.engine, lines.join("\n  ")),
+        (Some(lines), _) => format!("In {}, set `{}`.", ours.engine, lines.join("` and `")),
         (None, Some(key)) if field == Field::CatalogName => format!(
             "Rename {}'s catalog `{}` to `{}`: its name is part of each table's key.",
             ours.engine, ours.name, key.identity
@@ -175,7 +175,7 @@ fn help(stray: Party<'_>, settled: Party<'_>, field: Field, verdict: Verdict) ->
         Verdict::Unknown => "If this server does not route by it, `samelake live` will confirm that.".to_owned(),
         _ => format!("If the real table is on that side, change {} instead.", who(settled.catalog)),
     };
-    format!("{change}\n{otherwise}")
+    format!("{change} {otherwise}")
 }
 
 fn label(context: &Context<'_>, finding: Finding, party: Party<'_>, field: Field) -> Finding {

@@ -1,0 +1,38 @@
+//! A program may pick its catalog at run time. Unless every branch meets someone, none is known to.
+
+use std::collections::HashSet;
+
+use super::{Found, Stack};
+use crate::model::{CatalogId, Comparison, Verdict};
+
+pub(super) fn doubt(stack: &Stack<'_>, found: &mut Found) {
+    let lake = stack.lake;
+    let pairs = found.pairs.iter().chain(found.splits.iter().map(|split| &split.pair));
+    let paired: HashSet<CatalogId> = pairs.flat_map(|pair| [pair.writer.catalog, pair.reader.catalog]).collect();
+    let is_stray = |id: &CatalogId| !paired.contains(id) && !lake.catalog(*id).declared.conditions.is_empty();
+    let strays: Vec<CatalogId> = stack.catalogs.iter().copied().filter(is_stray).collect();
+    let other_branch = |id: CatalogId| {
+        let ours = lake.catalog(id);
+        strays.iter().map(|&stray| lake.catalog(stray)).find(|theirs| {
+            (ours.declared.engine, ours.declared.format, ours.environment)
+                == (theirs.declared.engine, theirs.declared.format, theirs.environment)
+                && !ours.declared.conditions.compatible_with(&theirs.declared.conditions)
+        })
+    };
+    for pair in found
+        .pairs
+        .iter_mut()
+        .filter(|pair| pair.verdict == Verdict::Same && pair.writer.catalog != pair.reader.catalog)
+    {
+        let [writer, reader] =
+            [pair.writer.catalog, pair.reader.catalog].map(|id| other_branch(id).unwrap_or(lake.catalog(id)));
+        let has_other_branch = [pair.writer.catalog, pair.reader.catalog].iter().any(|&id| other_branch(id).is_some());
+        let stores = writer.store.compare(&reader.store);
+        if has_other_branch
+            && writer.declared.conditions.compatible_with(&reader.declared.conditions)
+            && stores.verdict != Verdict::Same
+        {
+            (pair.verdict, pair.stores) = (Verdict::Unknown, Comparison { verdict: Verdict::Unknown, ..stores });
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Every read of a stack beside the writes and definitions that name the same table.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::meeting::Meeting;
+use super::{Cause, Stack, can_run_together};
+use crate::model::{Access, HOLE, JobId, Role, TableUse, UseId, Value, Verdict};
+
+/// A pattern with less literal text than this says nothing about which table is meant.
+const MIN_PATTERN_LETTERS: usize = 3;
+
+pub struct Tables<'a> {
+    pub stack: &'a Stack<'a>,
+    /// The first of each job's equal uses.
+    pub uses: Vec<UseId>,
+    as_writer: HashMap<UseId, Vec<Meeting>>,
+    as_reader: HashMap<UseId, Vec<Meeting>>,
+    /// Writes and definitions by their bare name in lower case, and those whose name has a hole.
+    producers: BTreeMap<String, Vec<UseId>>,
+    open_producers: Vec<UseId>,
+    by_job: HashMap<JobId, Vec<UseId>>,
+    /// The reads of each known name, in lower case.
+    readers: HashMap<String, Vec<UseId>>,
+}
+
+/// Whether a name or pattern says which table is meant.
+pub fn is_pointed(pattern: &str) -> bool {
+    !pattern.contains(HOLE) || pattern.chars().filter(|c| c.is_alphanumeric()).count() >= MIN_PATTERN_LETTERS
+}
+
+fn bare_name(used: &TableUse) -> Option<String> {
+    used.table.name.known().map(str::to_lowercase)
+}
+
+impl<'a> Tables<'a> {
+    pub fn new(stack: &'a Stack<'a>) -> Self {
+        let (as_writer, as_reader, producers, open_producers, by_job, readers) = Default::default();
+        let mut tables =
+            Self { stack, uses: Vec::new(), as_writer, as_reader, producers, open_producers, by_job, readers };
+        let mut seen = HashSet::new();
+        for &id in &stack.uses {
+            let used = tables.used(id);
+            let selectors = [&used.branch, &used.catalog_ref].map(|value| value.as_ref().map(Value::masked));
+            let access = std::mem::discriminant(&used.access);
+            if !seen.insert((used.job, used.catalog, used.table.masked(), access, selectors, used.is_certain)) {
+                continue;
+            }
+            tables.uses.push(id);
+            tables.by_job.entry(used.job).or_default().push(id);
+            match (&used.access, bare_name(used)) {
+                (Access::Read, _) => tables.readers.entry(used.table.masked().to_lowercase()).or_default().push(id),
+                (Access::Maintain | Access::Drop { .. }, _) => {}
+                (_, Some(name)) => tables.producers.entry(name).or_default().push(id),
+                (_, None) => tables.open_producers.push(id),
+            }
+        }
+        let readers =
+            tables.uses.iter().filter(|&&id| matches!(tables.used(id).access, Access::Read | Access::Maintain));
+        let meetings = readers.flat_map(|&reader| {
+            let writers = tables.namesakes(reader).filter(move |&writer| stack.name_the_same_table(writer, reader));
+            writers.map(move |writer| stack.meet(writer, reader))
+        });
+        for meeting in meetings.collect::<Vec<_>>() {
+            tables.as_writer.entry(meeting.writer).or_default().push(meeting.clone());
+            tables.as_reader.entry(meeting.reader).or_default().push(meeting);
+        }
+        tables
+    }
+
+    pub fn used(&self, id: UseId) -> &'a TableUse {
+        self.stack.lake.table_use(id)
+    }
+
+    pub fn is_write(&self, id: UseId) -> bool {
+        self.used(id).access == Access::Write
+    }
+
+    /// Everything that a use's job does.
+    pub fn same_job(&self, id: UseId) -> impl Iterator<Item = UseId> {
+        self.by_job.get(&self.used(id).job).into_iter().flatten().copied()
+    }
+
+    /// The reads of the name that a use has, through any catalog.
+    pub fn reads_of_name(&self, id: UseId) -> impl Iterator<Item = UseId> {
+        self.readers.get(&self.used(id).table.masked().to_lowercase()).into_iter().flatten().copied()
+    }
+
+    /// The writes and definitions that can run with a use, and may have its bare name.
+    pub fn namesakes(&self, id: UseId) -> impl Iterator<Item = UseId> {
+        let used = self.used(id);
+        let named: Vec<&Vec<UseId>> = match bare_name(used) {
+            Some(name) => self.producers.get(&name).into_iter().collect(),
+            None => self.producers.values().collect(),
+        };
+        named.into_iter().flatten().chain(&self.open_producers).copied().filter(move |&other| {
+            other != id
+                && can_run_together(self.stack.catalog_of(other), self.stack.catalog_of(id))
+                && self.used(other).conditions.compatible_with(&used.conditions)
+        })
+    }
+
+    pub fn meetings_of_reader(&self, reader: UseId) -> &[Meeting] {
+        self.as_reader.get(&reader).map_or(&[], Vec::as_slice)
+    }
+
+    /// One statement can write through several addresses: each branch of an `if`, and each publication.
+    pub fn meetings_of_writer(&self, writer: UseId) -> impl Iterator<Item = &Meeting> {
+        let identity = |id: UseId| {
+            let (used, catalog) = (self.used(id), self.stack.catalog_of(id));
+            (used.span, &used.access, used.table.name.masked(), catalog.declared.format, catalog.environment)
+        };
+        let addresses = self.same_job(writer).filter(move |&other| identity(other) == identity(writer));
+        addresses.filter_map(|address| self.as_writer.get(&address)).flatten()
+    }
+
+    pub fn is_within_job(&self, meeting: &Meeting) -> bool {
+        self.used(meeting.writer).job == self.used(meeting.reader).job
+    }
+
+    /// Whether a read is of rows that its own job writes.
+    pub fn reads_own_write(&self, reader: UseId) -> bool {
+        self.meetings_of_reader(reader).iter().any(|meeting| {
+            self.is_within_job(meeting)
+                && self.is_write(meeting.writer)
+                && meeting.stores.verdict != Verdict::Different
+                && meeting.cause != Cause::Format
+        })
+    }
+
+    /// Whether a read can be held against a writer: it is certain, and it is not the source of a copy.
+    pub fn is_firm_reader(&self, reader: UseId) -> bool {
+        let is_copied = |meeting: &Meeting| {
+            self.is_within_job(meeting)
+                && reader < meeting.writer
+                && self.is_write(meeting.writer)
+                && self.stack.catalog_of(meeting.writer).declared.role != Role::Publication
+        };
+        let used = self.used(reader);
+        used.is_certain
+            && used.table.is_known()
+            && !self.reads_own_write(reader)
+            && !self.meetings_of_reader(reader).iter().any(is_copied)
+    }
+
+    /// Whether a write can be held against a reader: it is certain, and at least its namespace is known.
+    pub fn is_firm_writer(&self, writer: UseId) -> bool {
+        let used = self.used(writer);
+        let has_namespace = used.table.namespace.first().is_some_and(|level| level.known().is_some());
+        used.is_certain && (used.table.is_known() || has_namespace)
+    }
+}
