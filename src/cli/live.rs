@@ -12,14 +12,10 @@ use serde_json::json;
 use super::check::ReportArguments;
 use super::workspace::ScanArguments;
 use super::{Error, Exit, output};
-use crate::live::{self, Consent, Guard, Limits, Network, Permission, Planned, Reroute, Roots};
-use crate::model::secret::{MASK, is_secret_key};
-use crate::model::{Finding, HOLE, Lake, Rule, Setting, Side, TableName, Value};
+use crate::live::{self, Checked, Consent, Guard, Limits, Network, Permission, Planned, Reroute, Roots, Variables};
+use crate::model::{Finding, HOLE, Lake, Rule, Side, TableName, Value};
 use crate::report::{self, Format};
 use crate::source::Span;
-
-/// A shorter value of a secret variable is more likely a word that the output needs.
-const SHORTEST_MASKED: usize = 10;
 
 #[derive(Debug, clap::Args)]
 #[group(id = "live")]
@@ -91,44 +87,36 @@ impl Arguments {
     pub(super) fn run(self) -> Result<Exit, Error> {
         let progress = ProgressBar::new(0);
         let network = self.network.open(&progress)?;
-        let variables: Vec<(String, String)> = std::env::vars_os()
-            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
-            .collect();
-        let unwritten = |text: &str| Value::text(text, Span::default());
-
+        let variables = Variables::of_this_process();
         let mut workspace = self.scan.load(&self.report.files())?;
         workspace.policy.is_live = true;
-        workspace.options.environment =
-            variables.iter().map(|(name, value)| Setting::new(unwritten(name), unwritten(value))).collect();
+        workspace.options.environment = variables.settings.clone();
         let mut analysis = workspace.analyse();
         let lake = &analysis.lake;
         analysis.pairs.retain(|pair| {
             workspace.is_in_focus([&pair.writer, &pair.reader].iter().flat_map(|side| spans(lake, side)))
         });
 
-        let pattern = |name: &String| TableName::dotted(&unwritten(&name.replace('*', &HOLE.to_string())));
+        let pattern =
+            |name: &String| TableName::dotted(&Value::text(&name.replace('*', &HOLE.to_string()), Span::default()));
         let tables: Vec<_> = self.table.iter().map(pattern).collect();
         let (connect_urls, flink_urls) = (&self.connect_url, &self.flink_url);
         let options = live::Options { tables: &tables, connect_urls, flink_urls, progress: &progress };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.network.parallel.into());
         let pool = pool.stack_size(super::STACK_BYTES).build();
         let pool = pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
-        let checked = pool.install(|| live::check(&analysis, &workspace.sources, &network, &options));
+        let Checked { mut findings, verdicts } =
+            pool.install(|| live::check(&analysis, &workspace.sources, &network, &options));
         progress.finish_and_clear();
 
-        // A file can put any variable into an address, and so into a message.
-        let secrets = variables.iter().filter(|(name, value)| {
-            is_secret_key(name) && name != "PWD" && name != "OLDPWD" && value.len() >= SHORTEST_MASKED
-        });
-        let mask = |text: &str| secrets.clone().fold(text.to_owned(), |text, (_, value)| text.replace(value, MASK));
-        let findings: Vec<_> = checked.findings.into_iter().map(|finding| masked(finding, mask)).collect();
+        findings.iter_mut().for_each(|finding| variables.mask_finding(finding));
         if network.is_dry_run() {
-            output::print(&mask(&plan(&network.planned(), &findings, self.report.format)))?;
+            output::print(&variables.mask(&plan(&network.planned(), &findings, self.report.format)))?;
             return Ok(workspace.conclude(&analysis, Exit::Clean));
         }
         let has_gap = findings.iter().any(|finding| finding.rule == Rule::LiveUnreachable && workspace.shows(finding));
         analysis.findings = findings;
-        analysis.pairs.iter_mut().zip(checked.verdicts).for_each(|(pair, verdict)| pair.verdict = verdict);
+        analysis.pairs.iter_mut().zip(verdicts).for_each(|(pair, verdict)| pair.verdict = verdict);
         let exit = self.report.finish(&workspace, &analysis)?;
         Ok(if has_gap && exit == Exit::Clean { Exit::Failed } else { exit })
     }
@@ -162,14 +150,6 @@ fn consent(progress: ProgressBar) -> Option<Consent> {
         })
     };
     (io::stdin().is_terminal() && io::stderr().is_terminal()).then(|| Box::new(ask) as Consent)
-}
-
-fn masked(mut finding: Finding, mask: impl Fn(&str) -> String) -> Finding {
-    let labels = finding.labels.iter_mut().map(|label| &mut label.text);
-    for text in labels.chain(&mut finding.tables).chain([&mut finding.message, &mut finding.help]) {
-        *text = mask(text);
-    }
-    finding
 }
 
 /// A dry run's requests by host, and the sides for which none can be made.

@@ -138,10 +138,12 @@ impl Workspace {
 
     /// Whether a finding touches the scanned roots, and the files that were named if any were.
     pub fn shows(&self, finding: &Finding) -> bool {
+        finding.labels.is_empty() || self.is_in_focus(finding.labels.iter().map(|label| label.span))
+    }
+
+    pub fn is_in_focus(&self, mut spans: impl Iterator<Item = Span>) -> bool {
         let is_named = |file| self.focus.iter().any(|named| self.sources.on_disk(file).starts_with(named));
-        let mut files = finding.labels.iter().map(|label| label.span.file);
-        finding.labels.is_empty()
-            || files.any(|file| !self.sources.is_imported(file) && (self.focus.is_empty() || is_named(file)))
+        spans.any(|Span { file, .. }| !self.sources.is_imported(file) && (self.focus.is_empty() || is_named(file)))
     }
 
     /// `exit`, unless samelake failed on some file: a run with a gap never passes.

@@ -3,6 +3,7 @@
 mod catalogs;
 mod client;
 mod compare;
+mod environment;
 mod failure;
 mod findings;
 mod metadata;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
+pub use environment::Variables;
 pub use net::{Consent, Guard, Limits, Network, Permission, Planned, Reroute, Roots};
 
 use crate::analysis::Analysis;

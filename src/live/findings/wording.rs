@@ -60,7 +60,7 @@ impl<'a> Sides<'a> {
             .label(setting_span(self.reader, field), read)
             .label(setting_span(self.writer, field), written);
         for (asker, text) in
-            question.into_iter().flat_map(|it| [(&it.reader, "is read here"), (&it.writer, "is written here")])
+            question.into_iter().flat_map(|it| [(&it.reader, "is used here"), (&it.writer, "is written here")])
         {
             finding = finding.tables([asker.query.name.to_string()]);
             finding = asker.used.into_iter().fold(finding, |finding, used| finding.label(used.span, text));

@@ -246,3 +246,35 @@ fn within<T: Send + 'static>(timeout: Duration, work: impl FnOnce() -> T + Send 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+
+    use super::*;
+
+    /// The addresses that a call would have connected to. The attempt opens no socket.
+    fn attempts(written: &str, reroute: &str, is_dry_run: bool) -> (Vec<String>, Option<Cause>) {
+        let limits = Limits { timeout: Duration::ZERO, retries: 0, bytes: 0 };
+        let reroutes = reroute.parse().into_iter().collect();
+        let network = Network::new(Guard::default(), limits, reroutes, Roots::default(), is_dry_run);
+        let tried = RefCell::new(Vec::new());
+        let answer = Link::local(&network).call(&Address::parse(written, 1).unwrap(), "", |peer| {
+            tried.borrow_mut().push(peer.actual.to_string());
+            Ok(())
+        });
+        (tried.into_inner(), answer.err().map(|failure| failure.cause))
+    }
+
+    #[test]
+    fn it_is_the_address_after_rerouting_that_needs_leave() {
+        assert_eq!(attempts("catalog.invalid", "", false), (vec![], Some(Cause::NotAllowed)));
+        assert_eq!(attempts("localhost", "localhost=catalog.invalid", false), (vec![], Some(Cause::NotAllowed)));
+        assert_eq!(attempts("catalog.invalid", "catalog.invalid=localhost", false), (vec!["localhost:1".into()], None));
+    }
+
+    #[test]
+    fn a_dry_run_attempts_nothing() {
+        assert_eq!(attempts("localhost", "", true), (vec![], Some(Cause::Planned)));
+    }
+}
