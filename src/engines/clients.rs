@@ -22,6 +22,7 @@ const CLIENTS: &[(&str, Option<Engine>)] = &[
     ("snowflake", Some(Engine::Snowflake)),
     ("athena", Some(Engine::Athena)),
     ("starrocks", Some(Engine::StarRocks)),
+    ("doris", Some(Engine::Doris)),
     ("psycopg", None),
     ("asyncpg", None),
     ("postgres", None),
@@ -45,11 +46,18 @@ pub fn connection(call: &Call) -> Option<Connection> {
     };
     // trino://host/catalog/schema?options
     let path = url.map(|(_, rest)| rest.split_once("?").map_or(rest, |(path, _)| path).split("/")).unwrap_or_default();
-    let given = |name, position: usize| {
-        call.keyword(name)
+    let given = |names: &[&str], position: usize| {
+        (names.iter().find_map(|name| call.keyword(name)))
             .and_then(Data::as_value)
             .or_else(|| path.get(position).cloned())
             .filter(|value| !value.is_empty())
     };
-    Some(Connection::To { engine, catalog: given("catalog", 1), namespace: given("schema", 2) })
+    let catalog = given(&["catalog", "catalog_name", "database"], 1);
+    Some(Connection::To { engine, catalog, namespace: given(&["schema", "schema_name"], 2) })
+}
+
+/// The database that a call to a MySQL driver connects to.
+pub fn mysql_database(call: &Call) -> Option<&Value> {
+    let is_mysql = call.name == "connect" && call.chain().any(|link| link.name.to_lowercase().contains("mysql"));
+    call.keyword("database").or_else(|| call.keyword("db")).filter(|_| is_mysql)?.text()
 }

@@ -70,6 +70,15 @@ pub fn selector<'a>(backend: &Backend, type_key: &'a str, short_types: &[&str]) 
     Some(short.map_or((IMPL, class), |short| (type_key, short)))
 }
 
+/// The property and value that set `field` to `value` for a catalog on `backend`.
+pub fn property_for<'a>(backend: &Backend, field: Field, value: &'a str) -> Option<(&'a str, &'a str)> {
+    match field {
+        Field::Backend => selector(backend, "type", &[]),
+        Field::CatalogName => None,
+        other => Some((other.property(), value)),
+    }
+}
+
 pub fn is_metadata_table(name: &Value) -> bool {
     METADATA_TABLES.iter().any(|table| name.is(table))
 }

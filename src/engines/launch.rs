@@ -17,6 +17,8 @@ pub struct Launch {
     pub settings_file: Option<Value>,
     pub catalog: Option<Value>,
     pub namespace: Option<Value>,
+    /// Whether it only connects to a server, whose own settings the launcher does not show.
+    pub is_client: bool,
     /// What it runs, in order and in one session.
     pub inputs: Vec<Input>,
     pub arguments: Vec<Value>,
@@ -78,7 +80,9 @@ fn sql_client(program: &str, words: &[Value], span: Span) -> Option<Launch> {
         _ => return None,
     };
     let files = option_values(words, file_options).map(Input::SqlFile);
-    let inputs = files.chain(option_values(words, text_options).map(Input::Sql)).collect();
+    let database = option_values(words, &["-D", "--database"]).last().filter(|_| engine.is_none());
+    let switch = database.and_then(|database| super::mpp::switch_to(&database)).map(Input::Sql);
+    let inputs = switch.into_iter().chain(files).chain(option_values(words, text_options).map(Input::Sql)).collect();
     Some(Launch { engine, span, inputs, ..Launch::default() })
 }
 

@@ -2,14 +2,19 @@
 
 mod clients;
 mod connect;
+pub mod dbt;
+mod debezium;
 mod draft;
 mod flink;
+mod flink_cdc;
 mod hadoop;
 mod iceberg;
 mod java;
 mod keys;
 mod launch;
+mod mpp;
 mod paimon;
+mod patterns;
 mod placeholders;
 mod publication;
 mod pyiceberg;

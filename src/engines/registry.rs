@@ -2,21 +2,26 @@
 
 use super::run::Run;
 use super::sql::SqlEngine;
-use super::{ConfKind, Export, Shared, SharedKey, connect, flink, hadoop, iceberg, paimon, pyiceberg, spark, trino};
+use super::{
+    ConfKind, Export, Shared, SharedKey, connect, dbt, debezium, flink, flink_cdc, hadoop, iceberg, mpp, paimon,
+    pyiceberg, spark, trino,
+};
 use crate::eval::Document;
 use crate::model::{Backend, Declaration, Engine, Field, Format, TableName, Value};
 
 /// Each looks at every document, and declares what it recognises.
 pub const DOCUMENT_READERS: &[fn(&mut Run<'_>, &Document)] =
-    &[connect::read, trino::read, spark::read, pyiceberg::read];
+    &[connect::read, trino::read, spark::read, pyiceberg::read, debezium::read, flink_cdc::read];
 
 /// The engines that run SQL.
-pub const SQL_ENGINES: &[Engine] = &[Engine::Spark, Engine::Flink, Engine::Trino, Engine::Presto];
+pub const SQL_ENGINES: &[Engine] =
+    &[Engine::Spark, Engine::Flink, Engine::Trino, Engine::Presto, Engine::StarRocks, Engine::Doris];
 
 /// A new session of a SQL engine other than Spark and Flink, which programs also drive through their own APIs.
 pub fn sql_session(engine: Engine, catalog: Option<&Value>, namespace: Option<&Value>) -> Option<Box<dyn SqlEngine>> {
     match engine {
         Engine::Trino | Engine::Presto => Some(Box::new(trino::Session::new(engine, catalog, namespace))),
+        Engine::StarRocks | Engine::Doris => Some(Box::new(mpp::Session::new(engine, catalog))),
         _ => None,
     }
 }
@@ -36,6 +41,7 @@ const ENGINE_WORDS: &[(&str, Engine)] = &[
     ("athena", Engine::Athena),
     ("duckdb", Engine::DuckDb),
     ("debezium-server", Engine::DebeziumServer),
+    ("debezium_server", Engine::DebeziumServer),
     ("connect", Engine::KafkaConnect),
 ];
 
@@ -72,7 +78,7 @@ pub fn is_conf_path(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
     let is_flinks =
         name.starts_with("flink-conf") || matches!(name, "config.yaml" | "config.yml") && path.contains("flink");
-    is_flinks || name.ends_with("-site.xml") || name.contains("pyiceberg.y")
+    is_flinks || name.ends_with("-site.xml") || name.contains("pyiceberg.y") || name == dbt::PROJECT_FILE
 }
 
 /// The engine configuration that a document is, for the jobs around it.
@@ -84,6 +90,7 @@ pub fn confs(document: &Document) -> Option<Export> {
     let (kind, settings) = (spark::defaults_in(document).map(|settings| (ConfKind::SparkDefaults, settings)))
         .or_else(|| Some((ConfKind::Flink, flink::conf_in(document)?)))
         .or_else(|| Some((ConfKind::PyIceberg, pyiceberg::conf_in(document)?)))
+        .or_else(|| Some((ConfKind::DebeziumServer, debezium::conf_in(document)?)))
         .or_else(site)?;
     Some(Export { key: SharedKey::Conf(kind), item: Shared::Conf(settings) })
 }
@@ -99,6 +106,9 @@ pub fn advice(target: &Declaration, backend: &Backend, field: Field, value: &str
         (Engine::KafkaConnect, _) if field == Field::CatalogName => {
             return Some(format!("\"{}\": \"{value}\"", connect::CATALOG_NAME));
         }
+        (Engine::StarRocks | Engine::Doris, _) => return mpp::advice(target, backend, field, value),
+        (Engine::DebeziumServer, _) => return debezium::advice(target, backend, field, value),
+        (Engine::FlinkCdc, _) => return flink_cdc::advice(target, backend, field, value),
         (_, Format::Paimon) => paimon::option_for(field, backend)?,
         (Engine::Trino | Engine::Presto, _) => trino::key_for(target.engine, backend, field)?,
         (Engine::PyIceberg, _) => pyiceberg::key_for(backend, field)?,

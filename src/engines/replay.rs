@@ -7,7 +7,7 @@ use super::java::{self, Handles};
 use super::registry::{self, DOCUMENT_READERS, SQL_ENGINES};
 use super::run::{Fact, Outcome, Run};
 use super::sql::{self, SqlEngine};
-use super::{Launch, Shared, Surroundings, flink, launches, pyiceberg, spark};
+use super::{Launch, Shared, Surroundings, flink, launches, mpp, pyiceberg, spark};
 use crate::eval::{Event, EventKind};
 use crate::model::{Call, Data, Engine, Value};
 use crate::syntax::sql::{Statement, StatementKind, looks_like_sql, parse};
@@ -147,6 +147,9 @@ impl Job<'_> {
             };
             self.connections.insert(call.id, session);
             return;
+        }
+        if let Some(switch) = clients::mysql_database(call).and_then(mpp::switch_to) {
+            return self.sql(run, &parse(&switch).statements, None, false);
         }
         let arguments = || call.arguments.iter().chain(call.keywords.iter().map(|(_, data)| data));
         let query = arguments().find_map(sql_in);

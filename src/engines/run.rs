@@ -2,7 +2,7 @@
 
 use super::{Export, Shared, SharedKey, Surroundings, placeholders};
 use crate::model::{
-    Access, CatalogId, Conditions, Declaration, Engine, Finding, JobId, Settings, TableName, TableUse, Value,
+    Access, CatalogId, Conditions, Declaration, Engine, Finding, JobId, Role, Settings, TableName, TableUse, Value,
 };
 use crate::source::Span;
 
@@ -128,6 +128,8 @@ impl<'a> Run<'a> {
 
     pub fn record(&mut self, target: &Target, access: Access, span: Span) {
         let conditions = self.conditions.and_all(&self.declaration(target.catalog).conditions);
+        // What is written through a mixed catalog may be a plain Hive table.
+        let may_be_plain = self.declaration(target.catalog).role == Role::Mixed && access != Access::Read;
         for way in Value::ways_to_choose(&target.table.parts().collect::<Vec<_>>(), &conditions) {
             // A filled hole may bring dots, and so levels, of its own.
             let parts = target.table.parts().flat_map(|part| match part.known() {
@@ -144,7 +146,7 @@ impl<'a> Run<'a> {
                 branch: target.branch.as_ref().map(|branch| self.settle(branch)).filter(|branch| !branch.is("main")),
                 catalog_ref: target.catalog_ref.clone(),
                 auto_create: target.auto_create,
-                is_certain: target.is_certain,
+                is_certain: target.is_certain && !may_be_plain,
                 conditions: way,
             });
         }
@@ -176,6 +178,17 @@ impl<'a> Run<'a> {
         for &id in catalogs {
             self.export(key.clone(), Shared::Catalog(self.declaration(id).clone()));
         }
+    }
+
+    /// Takes back the export of a catalog that this job goes on to change.
+    pub fn withdraw_catalog(&mut self, engine: Engine, name: &Value) {
+        let key = SharedKey::Catalog(engine, name.masked().to_lowercase());
+        self.outcome.exports.retain(|export| export.key != key);
+    }
+
+    /// Leaves options for the other jobs of `engine` to find under `topic`.
+    pub fn export_options(&mut self, engine: Engine, topic: &str, options: Settings) {
+        self.export(SharedKey::Options(engine, topic.to_lowercase()), Shared::Conf(options));
     }
 
     /// The catalog that another job declares for `engine`; empty if it is of another kind, `None` if there is none.

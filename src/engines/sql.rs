@@ -160,6 +160,11 @@ impl Names {
         }
     }
 
+    /// The catalog that a name starts with, or else the current one.
+    pub fn catalog_of<'a>(&'a self, name: &'a Name) -> Option<&'a Value> {
+        if name.parts.len() >= 3 { name.parts.first() } else { self.catalog.as_ref() }
+    }
+
     /// Resolves a name against the current catalog and namespace. What the session does not say is a hole, and an
     /// unnamed catalog is guessed only for a use that is never reported.
     pub fn resolve(&self, run: &mut Run<'_>, name: &Name) -> Vec<Target> {

@@ -10,6 +10,7 @@ pub enum ConfKind {
     HiveSite,
     CoreSite,
     PyIceberg,
+    DebeziumServer,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +22,8 @@ pub enum SharedKey {
     Alias(Engine, String),
     /// The catalog and namespace that an init file leaves a session in.
     Current(Engine),
+    /// The options of something else that outlives a session, under a topic of the engine's choice in lower case.
+    Options(Engine, String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -71,6 +74,13 @@ pub trait Surroundings {
 
     fn conf(&self, kind: ConfKind) -> Option<&Settings> {
         match self.shared(&SharedKey::Conf(kind))? {
+            Shared::Conf(settings) => Some(settings),
+            _ => None,
+        }
+    }
+
+    fn options(&self, engine: Engine, topic: &str) -> Option<&Settings> {
+        match self.shared(&SharedKey::Options(engine, topic.to_lowercase()))? {
             Shared::Conf(settings) => Some(settings),
             _ => None,
         }

@@ -19,6 +19,8 @@ pub(super) fn link(tables: &Tables<'_>, reader: UseId, found: &mut Found) {
     }
     let possible = || own.iter().filter(|meeting| meeting.verdict != Verdict::Different);
     let may_be_written = possible().any(|meeting| tables.is_write(meeting.writer));
+    // The read may be of a plain Hive table.
+    let may_be_plain = stack.catalog_of(reader).declared.role == Role::Mixed;
     for writer in tables.namesakes(reader).filter(|&writer| is_rival(tables, writer, reader)) {
         let stores = stack.compare_places(writer, reader);
         let has_reader = tables.meetings_of_writer(writer).any(|meeting| {
@@ -28,7 +30,7 @@ pub(super) fn link(tables: &Tables<'_>, reader: UseId, found: &mut Found) {
                 && is_pointed(other.table.name.masked())
         });
         if stores.verdict == Verdict::Different
-            || has_reader && possible().next().is_some()
+            || has_reader && (may_be_plain || possible().next().is_some())
             || feeds(tables, reader, writer)
         {
             continue;
@@ -36,7 +38,7 @@ pub(super) fn link(tables: &Tables<'_>, reader: UseId, found: &mut Found) {
         let verdict = if may_be_written { Verdict::Unknown } else { Verdict::Different };
         let pair = stack.pair(&Meeting { writer, reader, stores, verdict, cause: Cause::Namespace });
         let mut levels = tables.used(writer).table.namespace.iter().chain(&read.table.namespace);
-        let is_weak = has_reader || levels.any(|level| level.rests_on_fallback());
+        let is_weak = has_reader || may_be_plain || levels.any(|level| level.rests_on_fallback());
         let severity = if is_weak { Severity::Warning } else { Severity::Error };
         match verdict {
             Verdict::Different => found.splits.push(Split::new(pair, Cause::Namespace, Basis::Table, severity)),

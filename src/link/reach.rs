@@ -85,7 +85,7 @@ impl<'a> Reach<'a> {
             self.writes_for_certain(id) || self.reads.get(&id).is_some_and(|reads| self.any_certain(reads))
         };
         let can_read = |&id: &CatalogId| match declared(id).role {
-            Role::Named => !engines::only_writes(declared(id).engine),
+            Role::Named | Role::Mixed => !engines::only_writes(declared(id).engine),
             // A session catalog is often declared only because the quick-start guide does.
             Role::Session => is_used(id) || !with_named.contains(&declared(id).engine),
             _ => false,
@@ -105,8 +105,9 @@ impl<'a> Reach<'a> {
         self.stack.lake.catalog(id)
     }
 
+    /// The readers that are certain to be there for lakehouse tables.
     pub fn readers(&self) -> impl Iterator<Item = CatalogId> {
-        self.readers.iter().copied()
+        self.readers.iter().copied().filter(|&id| self.catalog(id).declared.role != Role::Mixed)
     }
 
     pub fn certain_writers(&self) -> impl Iterator<Item = CatalogId> {

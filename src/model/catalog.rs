@@ -197,6 +197,8 @@ pub enum Role {
     Named,
     /// Spark's `spark_catalog` with Iceberg or Paimon in it. It is often declared and never used.
     Session,
+    /// It opens plain Hive tables beside Iceberg ones, so having it shows nothing: Athena's, a Doris `hms` catalog.
+    Mixed,
     /// It opens neither Iceberg nor Paimon tables: Spark's built-in catalog, Trino's Hive connector.
     Foreign,
     /// The data files of a table's directory, read as plain Parquet or ORC.

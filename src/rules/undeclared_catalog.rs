@@ -21,6 +21,7 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
     for placed in &context.loaded.facts {
         // Another kind of catalog may be set up out of our sight, so only a lakehouse table's name shows a mistake.
         if let Fact::UndeclaredCatalog { engine, name, table } = &placed.fact
+            && !name.rests_on_fallback()
             && written.contains(&(placed.stack, table.masked().to_lowercase()))
         {
             missing

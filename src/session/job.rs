@@ -118,6 +118,8 @@ pub fn of_file(project: &Project<'_>, file: FileId) -> Vec<Job> {
             }));
         }
     }
+    let dbt_runs: Vec<Job> = jobs.iter().flat_map(|job| super::dbt::runs(project, job)).collect();
+    jobs.extend(dbt_runs);
     jobs
 }
 

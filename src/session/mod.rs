@@ -3,6 +3,7 @@
 mod address;
 mod around;
 mod assemble;
+mod dbt;
 mod exports;
 mod job;
 mod outside;

@@ -43,7 +43,9 @@ impl Session {
             None => run.around.conf(ConfKind::SparkDefaults).cloned(),
         };
         let lost_file = defaults.is_none() && launch.is_some_and(|launch| launch.settings_file.is_some());
-        let is_complete = (defaults.is_some() || launch.is_some()) && !lost_file && !run.around.has_unseen_conf();
+        let is_complete = (defaults.is_some() || launch.is_some_and(|launch| !launch.is_client))
+            && !lost_file
+            && !run.around.has_unseen_conf();
         let mut session = Self::of_settings(defaults.unwrap_or_default(), is_complete);
         session
             .base

@@ -23,7 +23,9 @@ const SHAPES: &[&str] = &[
     r"use (catalog NAME(END)|reference NAME(END| in\b)|NAME\s*;)",
     r"set ('[^']+'\s*=|(session )?\w+\.[\w.-]+\s*=|catalog NAME(END))",
     r"call [^\s.(]+\.NAME\s*\(",
-    r"attach '[^']*' as\b",
+    r"(switch NAME|use [^\s.]+\.[^\s.]+)END",
+    r"attach (or replace |if not exists )?'[^']*' as\b",
+    r"(install|load) \w+\s*;|set unsafe_enable_version_guessing\b|create (MODIFIER )*secret\s*\(",
     r"(execute|begin) statement set\b",
 ];
 
@@ -45,7 +47,7 @@ pub fn looks_like_sql(text: &str) -> bool {
     let text = &text[..text.floor_char_boundary(MAX_BYTES)];
     // Most strings fail this, which spares building the expression.
     const FIRST_WORDS: &str = "select with insert merge update delete create replace drop truncate refresh describe \
-        show alter use set call attach execute begin";
+        show alter use set call attach execute begin switch install load";
     let first = text.split_whitespace().next().unwrap_or_default();
     let may_be = first.starts_with("--")
         || first.starts_with("/*")

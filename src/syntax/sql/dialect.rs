@@ -16,7 +16,7 @@ const STARTS: &[(&str, Engines)] = &[
     ("merge|assign branch", &[Spark]),
     ("set spark .", &[Spark]),
     ("set session _ .", &[Trino, Presto]),
-    ("set catalog _", &[StarRocks]),
+    ("set catalog _", &[StarRocks, Spark]),
     ("create external catalog", &[StarRocks]),
     ("switch _", &[Doris]),
     ("create|alter|drop iceberg table", &[Snowflake]),
