@@ -17,7 +17,9 @@ pub enum Mentions {
 }
 
 const LAKEHOUSE: &str = r"iceberg|paimon|sql\.catalog\.";
-const ENGINES: &str = "spark|flink|trino|presto|starrocks|doris|duckdb|athena|metastore";
+/// The engines, and the commands that feed them without naming them.
+const ENGINES: &str =
+    "spark|flink|trino|presto|starrocks|doris|duckdb|athena|metastore|sql-client|beeline|snowsql|/connectors|envsubst";
 
 fn finder(pattern: &str) -> Option<Regex> {
     RegexBuilder::new(pattern).case_insensitive(true).unicode(false).build().ok()
@@ -51,6 +53,7 @@ mod tests {
         assert_eq!(Mentions::of(b"import pySpark # ICEBERG"), Mentions::Lakehouse);
         assert_eq!(Mentions::of(b"spark.sql.catalog.lake.uri x"), Mentions::Lakehouse);
         assert_eq!(Mentions::of(b"import trino"), Mentions::Engine);
+        assert_eq!(Mentions::of(b"curl -d @sink.json connect:8083/connectors"), Mentions::Engine);
         assert_eq!(Mentions::of(b"select 1"), Mentions::Nothing);
     }
 }

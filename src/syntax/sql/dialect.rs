@@ -116,6 +116,7 @@ fn by_tokens(cursor: Cursor<'_>) -> Option<Engines> {
     cursor.rest.windows(2).find_map(|pair| -> Option<Engines> {
         match pair[1].kind {
             Kind::Hint if pair[1].text.to_ascii_lowercase().contains("options") => Some(&[Flink]),
+            _ if pair[0].is(".") && pair[1].is("default_database") => Some(&[Flink]),
             Kind::Quoted
                 if pair[0].is("from|join|.") && pair[1].text.starts_with('"') && pair[1].text.contains('$') =>
             {

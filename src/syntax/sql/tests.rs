@@ -106,6 +106,7 @@ fn exclusive_syntax_names_the_engine() {
     assert_eq!(of("CREATE TABLE t (a INT) WITH ('connector' = 'kafka')"), (vec![Engine::Flink], false));
     assert_eq!(of("CREATE OR REPLACE ICEBERG TABLE t CATALOG = 'c'"), (vec![Engine::Snowflake], false));
     assert_eq!(of("SELECT * FROM db.\"t$files\""), (vec![Engine::Trino, Engine::Presto], false));
+    assert_eq!(of("SELECT * FROM default_catalog.default_database.t"), (vec![Engine::Flink], false));
     assert_eq!(of("CREATE TABLE t (serial INT)"), (vec![], false));
     assert_eq!(of("CREATE TABLE t (id SERIAL PRIMARY KEY)"), (vec![], true));
 }
