@@ -139,6 +139,7 @@ fn is_relevant(sources: &Sources, plan: &Plan) -> bool {
                 .as_ref()
                 .is_some_and(|image| super::images::find(image).is_some() || image.masked().contains("kafka"))
                 || process.mounts.iter().any(|mount| brings_settings(sources, mount))
+                || process.variables.iter().any(|variable| variable.key.masked().contains("CATALOG"))
         })
 }
 

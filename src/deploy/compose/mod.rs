@@ -105,7 +105,12 @@ fn plans_of_folder(sources: &Sources, mut files: Vec<File>) -> Vec<Plan> {
     });
     let mut plans = Vec::new();
     // A base that is not run by default is only what its variants share.
-    let runs_alone = base.as_ref().map_or(variants.is_empty(), |base| variants.is_empty() || !is_named_as_base(base));
+    let is_shared = |base: &File| {
+        let has = |wanted| variants.iter().any(|file| file.environment() == Some(wanted) && !file.replaces(base));
+        is_named_as_base(base)
+            || overrides.is_empty() && has(Environment::Prod) && (has(Environment::Dev) || has(Environment::Local))
+    };
+    let runs_alone = variants.is_empty() || base.as_ref().is_some_and(|base| !is_shared(base));
     if runs_alone {
         let layers: Vec<_> = base.iter().chain(&overrides).chain(additions.iter().copied()).collect();
         plans.extend(layers.first().and_then(|main| plan(sources, main, &layers)));

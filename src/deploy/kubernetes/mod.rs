@@ -18,6 +18,7 @@ use rayon::prelude::*;
 use self::gitops::Destinations;
 use self::helm::Helm;
 use self::resource::{Bundle, Reader};
+use super::layout;
 use super::plan::Plan;
 use crate::config::Config;
 use crate::model::Problem;
@@ -50,8 +51,15 @@ pub fn discover(
     problems: &mut Vec<Problem>,
 ) -> Vec<Plan> {
     let mentions = |file: FileId| sources.file(file).mentions != Mentions::Nothing;
-    let is_wanted =
-        |file: FileId| mentions(file) || SUPPORTING_NAMES.iter().any(|name| sources.place(file).path.contains(name));
+    // With no Compose project to run the lakehouse's files, manifests may do so without using a keyword themselves.
+    let may_run_others =
+        compose.is_empty() && sources.ids().any(|file| sources.file(file).mentions == Mentions::Lakehouse);
+    let is_wanted = |file: FileId| {
+        let place = sources.place(file);
+        mentions(file)
+            || SUPPORTING_NAMES.iter().any(|name| place.path.contains(name))
+            || may_run_others && layout::is_deployment_folder(place.folder().name())
+    };
     let named = |test: fn(&Place) -> bool| files.iter().copied().filter(move |file| test(sources.place(*file)));
 
     let charts: Vec<_> = named(|place| place.name() == chart::CHART_FILE).collect();
@@ -79,7 +87,7 @@ pub fn discover(
     bundles.extend(Helm { sources, problems }.bundles(&charts, &others));
 
     let bundles = with_applications(sources, bundles, problems);
-    if !bundles.iter().flat_map(|bundle| &bundle.files).any(|file| mentions(*file)) {
+    if !may_run_others && !bundles.iter().flat_map(|bundle| &bundle.files).any(|file| mentions(*file)) {
         return Vec::new();
     }
     stacks::plans(sources, config, &bundles, compose)

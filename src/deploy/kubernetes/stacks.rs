@@ -19,7 +19,8 @@ pub fn plans(sources: &Sources, config: &Config, bundles: &[Bundle], compose: &[
     }
     let with_compose = compose.iter().flat_map(|plan| plan.folder().ancestors()).collect();
     let projects = groups.into_values().flat_map(|bundles| projects(bundles, 0, &with_compose));
-    projects.flat_map(|bundles| by_overlay(sources, &bundles)).filter(|plan| !plan.units.is_empty()).collect()
+    let matters = |plan: &Plan| !plan.units.is_empty() || !plan.cluster.ingresses.is_empty();
+    projects.flat_map(|bundles| by_overlay(sources, &bundles)).filter(matters).collect()
 }
 
 /// Splits bundles whose folders agree down to `depth` into the projects that they belong to.

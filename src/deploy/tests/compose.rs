@@ -210,3 +210,12 @@ services:
     assert_eq!(uris, [Some("jdbc:a"), Some("jdbc:b"), Some("jdbc:c"), None]);
     assert!(lake.deployment.servers.iter().all(|server| server.ephemeral_at.is_none()));
 }
+
+#[test]
+fn a_base_under_both_development_and_production_does_not_run_alone() {
+    let change = "services: {trino: {environment: [A=b]}}";
+    let base = ("compose.yml", "services: {trino: {image: trinodb/trino}}");
+    let lake = Repository::of(&[base, ("compose.dev.yml", change), ("compose.prod.yml", change)]);
+    assert_eq!(lake.stacks(), ["compose.dev.yml: trino", "compose.prod.yml: trino"]);
+    assert_eq!(Repository::of(&[base, ("compose.prod.yml", change)]).stacks().len(), 2);
+}

@@ -230,3 +230,12 @@ fn a_helm_release_and_a_spark_application_are_manifests() {
     assert_eq!(lake.variable("job", "A"), "b");
     assert_eq!(lake.text_at("job", "/opt/spark/conf/host").unwrap(), "rest");
 }
+
+#[test]
+fn a_manifest_with_no_keyword_can_run_a_lakehouse_program() {
+    let job = "apiVersion: v1\nkind: Pod\nmetadata: {name: report}\n\
+        spec: {containers: [{command: [python, report.py], env: [{name: CATALOG_URI, value: a}]}]}";
+    let lake = Repository::of(&[("k8s/report.yaml", job), ("report.py", "import pyiceberg")]);
+    assert_eq!(lake.stacks_of("report.py"), ["k8s (Kubernetes)"]);
+    assert!(Repository::of(&[("k8s/report.yaml", job), ("report.py", "")]).stacks().is_empty());
+}
