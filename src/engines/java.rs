@@ -198,14 +198,24 @@ pub fn use_handle(handles: &mut Handles, run: &mut Run<'_>, call: &Call) -> bool
             // After a scan, methods of those names are the DataFrame's.
             let is_scanned = call.chain().skip(1).any(|link| link.name.to_lowercase().contains("scan"));
             if is_scanned || !WRITES.contains(&method) {
+                if method.ends_with("scan") {
+                    change_access(run, span, &Access::Maintain, &Access::Read);
+                }
                 return false;
             }
+            // A table has to be loaded before it is written, and that reads no rows.
+            change_access(run, span, &Access::Read, &Access::Maintain);
             targets.iter_mut().for_each(|target| target.branch = call.keyword("branch").and_then(Data::as_value));
             run.record_all(&targets, &Access::Write, span);
         }
         _ => return false,
     }
     true
+}
+
+fn change_access(run: &mut Run<'_>, at: Span, from: &Access, to: &Access) {
+    let uses = run.outcome.uses.iter_mut().filter(|used| used.span == at && used.access == *from);
+    uses.for_each(|used| used.access = to.clone());
 }
 
 fn use_catalog(handles: &mut Handles, run: &mut Run<'_>, call: &Call, method: &str, ids: &[CatalogId]) -> bool {

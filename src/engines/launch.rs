@@ -45,7 +45,9 @@ impl Launch {
 pub fn launches(event: &Event) -> Vec<Launch> {
     match &event.kind {
         EventKind::Command(command) => from_command(command).into_iter().collect(),
-        EventKind::Call(call) => spark::launch_by_call(call).into_iter().collect(),
+        EventKind::Call(call) => {
+            spark::launch_by_call(call).into_iter().chain(spark::emr_launches_by_call(call)).collect()
+        }
         EventKind::Settings(document) => {
             spark::launches_in(document).into_iter().chain(flink::launch_in(document)).collect()
         }

@@ -39,9 +39,12 @@ pub fn launch_by_command(program: &str, words: &[Value], span: Span) -> Option<L
 
 /// The settings in `PYSPARK_SUBMIT_ARGS`, which PySpark passes on when it starts the JVM itself.
 pub fn submit_arguments(variables: &Settings) -> Option<Settings> {
-    let line = variables.get("PYSPARK_SUBMIT_ARGS")?;
+    variables.get("PYSPARK_SUBMIT_ARGS").map(conf_in_line)
+}
+
+fn conf_in_line(line: &Value) -> Settings {
     let words = line.masked().split(|c: char| c.is_whitespace() || c == '\\').filter(|word| !word.is_empty());
-    Some(conf_options(&words.map(|word| line.part(word.trim_matches(['"', '\'']))).collect::<Vec<_>>()))
+    conf_options(&words.map(|word| line.part(word.trim_matches(['"', '\'']))).collect::<Vec<_>>())
 }
 
 fn application_position(words: &[Value]) -> usize {
@@ -102,12 +105,20 @@ pub fn launch_by_call(call: &Call) -> Option<Launch> {
     })
 }
 
-/// A SparkApplication, a Glue job, or EMR's classifications.
+/// A SparkApplication, a Glue job, or EMR's classifications and steps.
 pub fn launches_in(document: &Document) -> Vec<Launch> {
     let mut launches = Vec::new();
-    document
-        .data
-        .walk(&mut |data| launches.extend(application(data).or_else(|| glue_job(data)).or_else(|| emr_cluster(data))));
+    let readers = [application, glue_job, emr_cluster, emr_step, emr_job_driver];
+    document.data.walk(&mut |data| launches.extend(readers.iter().find_map(|read| read(data))));
+    launches
+}
+
+/// The steps and job runs that boto3 or an Airflow operator gives to EMR.
+pub fn emr_launches_by_call(call: &Call) -> Vec<Launch> {
+    let mut launches = Vec::new();
+    for data in ["Steps", "steps", "jobDriver", "job_driver"].into_iter().filter_map(|name| call.keyword(name)) {
+        data.walk(&mut |data| launches.extend(emr_step(data).or_else(|| emr_job_driver(data))));
+    }
     launches
 }
 
@@ -147,6 +158,25 @@ fn emr_cluster(list: &Data) -> Option<Launch> {
     let span = settings.iter().find(|setting| setting.key.masked().starts_with(CATALOG_PREFIX))?.key.span();
     settings.extend(as_hadoop(properties("spark-hive-site").as_ref()));
     Some(Launch { settings, ..Launch::of(Engine::Spark, span) })
+}
+
+/// A step that gives a command line to `command-runner.jar`.
+fn emr_step(step: &Data) -> Option<Launch> {
+    step.get("Jar").or(step.get("jar"))?;
+    let words = values(step.get("Args").or(step.get("args")));
+    let (program, words) = words.split_first()?;
+    launch_by_command(program.masked(), words, program.span())
+}
+
+/// A job run of EMR Serverless or EMR on EKS.
+fn emr_job_driver(driver: &Data) -> Option<Launch> {
+    let (options, file) = (driver.get("sparkSubmitParameters")?.text()?, driver.get("entryPoint")?.as_value()?);
+    Some(Launch {
+        settings: conf_in_line(options),
+        inputs: vec![Input::Program(file)],
+        arguments: values(driver.get("entryPointArguments")),
+        ..Launch::of(Engine::Spark, options.span())
+    })
 }
 
 fn as_hadoop(conf: Option<&Data>) -> impl Iterator<Item = Setting> {

@@ -7,7 +7,7 @@ mod session;
 
 pub use calls::{call, is_session};
 pub use catalogs::CATALOG_PREFIX;
-pub use launch::{launch_by_call, launch_by_command, launches_in};
+pub use launch::{emr_launches_by_call, launch_by_call, launch_by_command, launches_in};
 pub use session::Session;
 
 use super::run::Run;
