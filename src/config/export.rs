@@ -124,6 +124,7 @@ impl ExportedUse {
             catalog_ref: self.catalog_ref.as_ref().map(value),
             auto_create: None,
             is_certain: self.is_certain,
+            takes_default_catalog: false,
             conditions: Conditions::default(),
         }
     }

@@ -239,6 +239,7 @@ impl CatalogEntry {
             catalog_ref: None,
             auto_create: None,
             is_certain: true,
+            takes_default_catalog: false,
             conditions: Conditions::default(),
         });
         let environment = self.environment.as_ref().and_then(|word| Environment::from_word(word.get_ref()));

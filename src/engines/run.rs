@@ -51,11 +51,20 @@ pub struct Target {
     pub catalog_ref: Option<Value>,
     pub auto_create: Option<Span>,
     pub is_certain: bool,
+    pub takes_default_catalog: bool,
 }
 
 impl Target {
     pub fn new(catalog: CatalogId, table: TableName) -> Self {
-        Self { catalog, table, branch: None, catalog_ref: None, auto_create: None, is_certain: true }
+        Self {
+            catalog,
+            table,
+            branch: None,
+            catalog_ref: None,
+            auto_create: None,
+            is_certain: true,
+            takes_default_catalog: false,
+        }
     }
 }
 
@@ -147,6 +156,7 @@ impl<'a> Run<'a> {
                 catalog_ref: target.catalog_ref.clone(),
                 auto_create: target.auto_create,
                 is_certain: target.is_certain && !may_be_plain,
+                takes_default_catalog: target.takes_default_catalog,
                 conditions: way,
             });
         }

@@ -39,7 +39,7 @@ impl<'a> Scope<'a> {
         match (self.variables.get(name), default) {
             (Some(value), _) => value.through(at),
             (None, Some(default)) if self.sees_all_variables => default,
-            (None, Some(default)) => default.as_fallback(),
+            (None, Some(default)) => default.as_default_of(name),
             (None, None) => Value::variable(name, at),
         }
     }

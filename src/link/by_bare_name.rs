@@ -8,7 +8,7 @@ use super::{Basis, Cause, Found, Split};
 use crate::model::{Access, Backend, Catalog, Role, Severity, TableName, UseId, Verdict};
 
 pub(super) fn link(tables: &Tables<'_>, reader: UseId, found: &mut Found) {
-    let (stack, read) = (tables.stack, tables.used(reader));
+    let stack = tables.stack;
     let own = tables.meetings_of_reader(reader);
     let has_writer = own.iter().filter(|meeting| tables.is_write(meeting.writer)).any(|meeting| {
         let is_named = tables.used(meeting.writer).table.name.known().is_some();
@@ -37,8 +37,7 @@ pub(super) fn link(tables: &Tables<'_>, reader: UseId, found: &mut Found) {
         }
         let verdict = if may_be_written { Verdict::Unknown } else { Verdict::Different };
         let pair = stack.pair(&Meeting { writer, reader, stores, verdict, cause: Cause::Namespace });
-        let mut levels = tables.used(writer).table.namespace.iter().chain(&read.table.namespace);
-        let is_weak = has_reader || may_be_plain || levels.any(|level| level.rests_on_fallback());
+        let is_weak = has_reader || may_be_plain;
         let severity = if is_weak { Severity::Warning } else { Severity::Error };
         match verdict {
             Verdict::Different => found.splits.push(Split::new(pair, Cause::Namespace, Basis::Table, severity)),

@@ -134,7 +134,9 @@ fn report(tables: &Tables<'_>, meetings: &[&Meeting], found: &mut Found) {
     for meeting in meetings.iter().filter(|meeting| Some(nearness(meeting)) == nearest) {
         let pair = tables.stack.pair(meeting);
         if meeting.verdict == Verdict::Different || is_suspicious(&meeting.stores) {
-            found.splits.push(Split::new(pair, meeting.cause.clone(), Basis::Table, Severity::Error));
+            let cause =
+                tables.stack.overlooked_catalog(meeting).map_or_else(|| meeting.cause.clone(), Cause::DefaultCatalog);
+            found.splits.push(Split::new(pair, cause, Basis::Table, Severity::Error));
         } else {
             found.pairs.push(pair);
         }

@@ -3,8 +3,8 @@
 use super::{Basis, Cause, Split, Stack};
 use crate::engines;
 use crate::model::{
-    Backend, Catalog, Comparison, Field, Format, Host, Identity, Pair, Role, Severity, Side, TableAddress, TableUse,
-    UseId, Verdict,
+    Backend, Catalog, CatalogId, Comparison, Field, Format, Host, Identity, Pair, Role, Severity, Side, TableAddress,
+    TableUse, UseId, Verdict,
 };
 
 #[derive(Clone, Debug)]
@@ -118,6 +118,31 @@ impl Stack<'_> {
         }
     }
 
+    /// The catalog that a side which takes its session's default should have named.
+    pub(super) fn overlooked_catalog(&self, meeting: &Meeting) -> Option<CatalogId> {
+        let (writer, reader) = (self.lake.address(meeting.writer), self.lake.address(meeting.reader));
+        let is_stray = |side: TableAddress<'_>| {
+            side.catalog.declared.role == Role::Foreign
+                || side.used.takes_default_catalog && meeting.cause == Cause::Store
+        };
+        [(reader, writer), (writer, reader)].into_iter().filter(|(stray, _)| is_stray(*stray)).find_map(
+            |(stray, other)| {
+                self.catalogs.iter().copied().find(|&id| {
+                    let catalog = self.lake.catalog(id);
+                    let is_in_session = engines::is_server(catalog.declared.engine)
+                        || catalog.site == stray.catalog.site
+                            && (catalog.declared.span.file == stray.catalog.declared.span.file
+                                || catalog.declared.span.file == stray.used.span.file
+                                || catalog.declared.is_complete);
+                    (catalog.declared.engine, catalog.declared.role) == (stray.catalog.declared.engine, Role::Named)
+                        && catalog.declared.name.masked() != stray.catalog.declared.name.masked()
+                        && is_in_session
+                        && catalog.store.compare(&other.catalog.store).verdict != Verdict::Different
+                })
+            },
+        )
+    }
+
     pub(super) fn pair(&self, meeting: &Meeting) -> Pair {
         let side = |id| Side { catalog: self.lake.table_use(id).catalog, uses: vec![id] };
         Pair {
@@ -132,10 +157,7 @@ impl Stack<'_> {
 impl Split {
     /// A split at `severity`, or lower where the pair's own evidence is weaker.
     pub(super) fn new(pair: Pair, cause: Cause, basis: Basis, severity: Severity) -> Self {
-        let keys =
-            pair.stores.difference.iter().flat_map(|difference| [&difference.ours, &difference.theirs]).flatten();
-        let rests_on_default = keys.filter_map(|key| key.given.as_ref()).any(|given| given.value.rests_on_fallback());
-        let is_weak = rests_on_default || pair.verdict == Verdict::Unknown || cause == Cause::RawFiles;
+        let is_weak = pair.verdict == Verdict::Unknown || cause == Cause::RawFiles;
         Self { pair, cause, basis, severity: if is_weak { severity.min(Severity::Warning) } else { severity } }
     }
 }

@@ -5,6 +5,7 @@ mod branches;
 mod by_bare_name;
 mod by_catalog;
 mod by_table;
+mod defaults;
 mod index;
 mod meeting;
 mod reach;
@@ -32,6 +33,8 @@ pub enum Cause {
     Spelling(String, String),
     /// One side goes through a catalog that opens neither Iceberg nor Paimon tables.
     ForeignCatalog,
+    /// One side leaves its catalog to the session's default, although this one of its catalogs has the table.
+    DefaultCatalog(CatalogId),
     /// The table is in one format and is read as the other.
     Format,
     /// The reader scans the table's directory for data files.
@@ -107,6 +110,7 @@ pub fn link(sources: &Sources, loaded: &Loaded) -> Links {
         links.pairs.extend(found.pairs.into_iter().chain(found.splits.iter().map(|split| split.pair.clone())));
         links.splits.extend(found.splits);
     }
+    defaults::soften(sources, lake, &mut links.splits);
     links.pairs = one_for_each_two_declarations(lake, links.pairs);
     links
 }

@@ -97,8 +97,16 @@ impl<'a> Reach<'a> {
                 && !self.reads.contains_key(id)
                 && self.writes_through(*id).iter().any(is_in_job)
         };
-        let (one_way, readers): (Vec<_>, Vec<_>) = catalogs().filter(can_read).partition(is_one_way);
-        if readers.is_empty() { one_way } else { readers }
+        // An image's own catalog that nothing uses counts only where the stack has the server that it expects.
+        let is_idle = |id: &CatalogId| self.catalog(*id).is_baked && !is_used(*id);
+        let has_server = |id: &CatalogId| self.catalog(*id).store.server.is_some();
+        let (last_resort, readers): (Vec<_>, Vec<_>) =
+            catalogs().filter(can_read).partition(|id| is_one_way(id) || is_idle(id));
+        if readers.is_empty() {
+            last_resort.into_iter().filter(|id| !is_idle(id) || has_server(id)).collect()
+        } else {
+            readers
+        }
     }
 
     pub fn catalog(&self, id: CatalogId) -> &'a Catalog {

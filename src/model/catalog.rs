@@ -253,4 +253,6 @@ pub struct Catalog {
     pub is_deployed: bool,
     /// Whether it is certain to run in the process of its site, and not merely mounted there.
     pub is_contained: bool,
+    /// Whether all of it comes with an image, so that nobody may have meant to use it.
+    pub is_baked: bool,
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Backend, Endpoint, Field, HOLE, Location, ServerKind, Setting, Value, Verdict};
+use super::{Backend, Endpoint, Field, HOLE, Host, Location, ServerKind, Setting, Value, Verdict};
 
 /// The value of one identity field, normalised.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -137,6 +137,13 @@ impl Route {
         self.keys.iter().find(|key| key.field == field)
     }
 
+    fn host(&self) -> Option<&Host> {
+        match &self.key(Field::Uri)?.identity {
+            Identity::Address { replicas, .. } => replicas.first().map(|replica| &replica.host),
+            _ => None,
+        }
+    }
+
     pub fn compare(&self, other: &Self) -> Comparison {
         if self.backend == Backend::Unknown || other.backend == Backend::Unknown {
             return Comparison::of_backends(Verdict::Unknown);
@@ -184,10 +191,16 @@ impl Store {
     /// Symmetric, but not transitive: replica lists may overlap without being equal.
     pub fn compare(&self, other: &Self) -> Comparison {
         let mut best = self.route.compare(&other.route);
+        // Another port or path of one server is a wrong address, not a second way to the store behind it.
+        if self.route.backend == other.route.backend
+            && self.route.host().is_some_and(|host| Some(host) == other.route.host())
+        {
+            return best;
+        }
         for (ours, theirs) in self.routes().flat_map(|ours| other.routes().map(move |theirs| (ours, theirs))).skip(1) {
             let indirect = ours.compare(theirs);
-            // A difference within one backend explains more than "the backends differ".
-            let explains_more = best.field() == Some(Field::Backend) && ours.backend == theirs.backend;
+            // A later field, within one backend, is nearer to the cause than "the backends differ".
+            let explains_more = ours.backend == theirs.backend && indirect.field() > best.field();
             if indirect.verdict > best.verdict || indirect.verdict == best.verdict && explains_more {
                 best = indirect;
             }

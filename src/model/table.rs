@@ -98,6 +98,8 @@ pub struct TableUse {
     /// False when the catalog is a best guess or the use is deliberately out of date. Such a use can be the partner
     /// that another one needs, and is never itself reported.
     pub is_certain: bool,
+    /// Whether it names no catalog, and gets whichever is the session's default.
+    pub takes_default_catalog: bool,
     pub conditions: Conditions,
 }
 

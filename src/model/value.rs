@@ -44,7 +44,8 @@ struct Part {
     /// The references that it came through, from the definition outwards.
     trail: Vec<Span>,
     hole: Option<Hole>,
-    is_fallback: bool,
+    /// Set when it is only a default: the variable that would replace it, or empty for an argument.
+    default_of: Option<Arc<str>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -101,7 +102,7 @@ impl Value {
     }
 
     fn single(masked: Arc<str>, origin: Span, hole: Option<Hole>) -> Self {
-        let part = Part { end: masked.len(), origin, trail: Vec::new(), hole, is_fallback: false };
+        let part = Part { end: masked.len(), origin, trail: Vec::new(), hole, default_of: None };
         Self { masked, parts: Arc::new([part]) }
     }
 
@@ -124,6 +125,11 @@ impl Value {
         self.parts.len()
     }
 
+    /// The name of its first hole that has one.
+    pub fn first_variable(&self) -> Option<&str> {
+        self.holes().find_map(|hole| if let Hole::Variable(name) = hole { Some(&**name) } else { None })
+    }
+
     pub fn is_empty(&self) -> bool {
         self.masked.is_empty()
     }
@@ -142,12 +148,25 @@ impl Value {
 
     /// Whether some of the text is the default of a variable that a deployment outside the files may set.
     pub fn rests_on_fallback(&self) -> bool {
-        self.parts.iter().any(|part| part.is_fallback)
+        self.parts.iter().any(|part| part.default_of.is_some())
+    }
+
+    /// The variables whose defaults it rests on.
+    pub fn defaulted_variables(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().filter_map(|part| part.default_of.as_deref()).filter(|name| !name.is_empty())
+    }
+
+    /// Marks this value as the default of an argument whose real value is not visible.
+    pub fn as_fallback(&self) -> Self {
+        self.as_default_of("")
     }
 
     /// Marks this value as the default of a variable whose real value is not visible.
-    pub fn as_fallback(&self) -> Self {
-        self.with_parts(|part| part.is_fallback = true)
+    pub fn as_default_of(&self, variable: &str) -> Self {
+        let variable: Arc<str> = variable.into();
+        self.with_parts(|part| {
+            part.default_of = part.default_of.take().filter(|name| !name.is_empty()).or_else(|| Some(variable.clone()))
+        })
     }
 
     /// Records that this value was substituted for the reference at `reference`.
@@ -211,7 +230,7 @@ impl Value {
                 origin,
                 hole,
                 trail: part.trail.clone(),
-                is_fallback: part.is_fallback,
+                default_of: part.default_of.clone(),
             });
             part_start = part.end;
             if part_start >= end {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Context;
 use super::describe::{list, who};
-use crate::model::{Catalog, Field, Finding, Hole, Identity, Key, Pair, Rule, Verdict};
+use crate::model::{Catalog, Field, Finding, Identity, Key, Pair, Rule, Verdict};
 
 pub fn check(context: &Context<'_>) -> Vec<Finding> {
     let warned: HashSet<_> =
@@ -59,8 +59,7 @@ fn describe(context: &Context<'_>, pairs: &[&Pair]) -> Finding {
             format!("Set the {field} where the catalog is declared. "),
         ),
         (Some(Key { identity: Identity::Open(value), field, .. }), _) => {
-            let variable =
-                value.holes().find_map(|hole| if let Hole::Variable(name) = hole { Some(name) } else { None });
+            let variable = value.first_variable();
             let help = variable.map(|name| format!("Give `{name}` a value under `vars` in samelake.toml. "));
             (format!("{}'s {field} is `{value}`", open.declared.engine), help.unwrap_or_default())
         }

@@ -103,7 +103,9 @@ impl Assembler<'_> {
     fn add(&mut self, job: &Job, id: JobId, outcome: &Outcome, is_part: bool) {
         let stack = job.site.stack;
         let is_new = |span: Span| !is_part || !self.covered.contains(&(stack, span));
-        let is_needed = |used: &&TableUse| is_new(used.span) && (!is_part || used.table.is_known());
+        let is_needed = |used: &&TableUse| {
+            is_new(used.span) && (used.table.is_known() || is_new(outcome.declarations[used.catalog.0].span))
+        };
         let uses: Vec<&TableUse> = outcome.uses.iter().filter(is_needed).collect();
         let wanted: Vec<bool> = (outcome.declarations.iter().enumerate())
             .map(|(index, declared)| is_new(declared.span) || uses.iter().any(|used| used.catalog.0 == index))
@@ -181,6 +183,10 @@ impl Assembler<'_> {
             return id;
         }
         known.push(CatalogId(catalogs.len()));
+        let image = site.process.and_then(|process| self.project.deployment.process(process).image.as_ref());
+        let is_baked = image.is_some_and(|image| {
+            declared.properties.values().all(|setting| setting.value.span().overlaps(image.span()))
+        });
         catalogs.push(Catalog {
             declared: declared.clone(),
             site,
@@ -189,6 +195,7 @@ impl Assembler<'_> {
             directories,
             is_deployed,
             is_contained,
+            is_baked,
         });
         CatalogId(catalogs.len() - 1)
     }

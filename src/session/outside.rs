@@ -39,6 +39,7 @@ pub fn join(project: &Project<'_>, outside: &[OutsideStack], loaded: &mut Loaded
                     directories,
                     is_deployed: true,
                     is_contained: false,
+                    is_baked: false,
                 });
                 for used in &catalog.uses {
                     let job = *jobs.entry(used.job).or_insert_with(|| {

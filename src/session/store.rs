@@ -90,10 +90,7 @@ impl Resolver<'_> {
     }
 
     fn server(&self) -> Option<&Server> {
-        let endpoint = self.url()?.endpoint(self.project, self.site);
-        let listens =
-            |server: &&Server| server.ports.is_empty() || endpoint.port.is_none_or(|port| server.ports.contains(&port));
-        self.project.deployment.server_at(self.site.stack, &endpoint).filter(listens)
+        self.project.deployment.server_at(self.site.stack, &self.url()?.endpoint(self.project, self.site))
     }
 
     /// The address in a field, where `path` says how much of what follows the host counts.

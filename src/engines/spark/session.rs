@@ -212,7 +212,9 @@ impl Session {
                 vec![run.declare(declared)]
             }
         };
-        ids.into_iter().filter_map(|id| self.target(run, id, parts, name.parts.len() == 1)).collect()
+        let takes_default_catalog = !is_catalog && self.catalog.is_none();
+        let targets = ids.into_iter().filter_map(|id| self.target(run, id, parts, name.parts.len() == 1));
+        targets.map(|target| Target { takes_default_catalog, ..target }).collect()
     }
 
     fn guess(&mut self, run: &mut Run<'_>, parts: &[Value]) -> Vec<Target> {

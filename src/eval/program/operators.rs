@@ -94,8 +94,8 @@ impl Machine<'_> {
             ),
             (Val::Unset { .. }, _) if default.is_nothing() || default.is_blank() => value,
             (Val::Null | Val::Absent | Val::Unset { is_certain: true, .. }, _) => default,
-            (Val::Unset { .. }, Val::Text(_) | Val::Number(..) | Val::Bool(..)) => {
-                Val::Text(self.as_text(&default, at).as_fallback())
+            (Val::Unset { stand_in, .. }, Val::Text(_) | Val::Number(..) | Val::Bool(..)) => {
+                Val::Text(self.as_text(&default, at).as_default_of(stand_in.first_variable().unwrap_or_default()))
             }
             (Val::Unset { .. }, Val::Unset { .. }) => value,
             (Val::Unset { .. }, _) => default,

@@ -68,7 +68,7 @@ impl Shell<'_> {
     pub(super) fn inherited(&self, name: &str, default: Option<Value>, at: Span) -> Value {
         match (&self.state.container, default) {
             (None, default) => self.scope.variable(name, default, at),
-            (Some(_), Some(default)) => default.as_fallback(),
+            (Some(_), Some(default)) => default.as_default_of(name),
             (Some(_), None) => Value::variable(name, at),
         }
     }

@@ -55,6 +55,12 @@ pub fn groups<'a>(context: &Context<'a>) -> Vec<Group<'a>> {
             (context.lake.catalog(split.pair.writer.catalog), context.lake.catalog(split.pair.reader.catalog));
         let mut sides = [(&split.pair.writer, writer), (&split.pair.reader, reader)]
             .map(|(side, catalog)| what_differs(context, split, side, catalog));
+        // A side that serves every environment and fits none has one fault, not one for each.
+        match (writer.environment, reader.environment) {
+            (Some(_), None) => sides[0].clear(),
+            (None, Some(_)) => sides[1].clear(),
+            _ => {}
+        }
         sides.sort();
         groups.entry((writer.site.stack, rule_for(split, writer, reader), sides)).or_default().push(split);
     }
@@ -95,7 +101,7 @@ fn rule_for(split: &Split, writer: &Catalog, reader: &Catalog) -> Rule {
         (Cause::Namespace, _) => Rule::NamespaceMismatch,
         (Cause::Branch, _) => Rule::RefMismatch,
         (Cause::Spelling(..), _) => Rule::UnreadableName,
-        (Cause::ForeignCatalog, _) => Rule::WrongCatalog,
+        (Cause::ForeignCatalog | Cause::DefaultCatalog(_), _) => Rule::WrongCatalog,
         (Cause::RawFiles, _) => Rule::PathLoadedTable,
         (Cause::Format, _) if writer.declared.format == Format::Paimon => Rule::PaimonPublication,
         (Cause::Format, _) => Rule::TypeMismatch,

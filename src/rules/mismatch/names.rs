@@ -2,7 +2,7 @@
 
 use super::Group;
 use crate::link::Cause;
-use crate::model::{Finding, Format, Role, TableUse, Verdict};
+use crate::model::{Catalog, Field, Finding, Format, Pair, Role, Rule, TableUse, Verdict};
 use crate::rules::Context;
 use crate::rules::describe::{capitalised, list, who};
 
@@ -40,27 +40,8 @@ pub fn describe(context: &Context<'_>, group: &Group<'_>) -> Finding {
         Cause::Spelling(reason, remedy) => {
             new(format!("{ours} writes `{}`, a name that {theirs} cannot ask for: {reason}.", written.table), remedy.clone())
         }
-        Cause::ForeignCatalog => {
-            let (stray, foreign, other, verb) = match writer.declared.role {
-                Role::Foreign => (written, writer, reader, "writes"),
-                _ => (read, reader, writer, "reads"),
-            };
-            let reaches = |catalog: &&crate::model::Catalog| {
-                catalog.site.stack == foreign.site.stack && catalog.declared.engine == foreign.declared.engine && catalog.declared.role == Role::Named
-                    && catalog.store.compare(&other.store).verdict != Verdict::Different
-            };
-            let right = lake.catalogs.iter().find(reaches);
-            let message = format!(
-                "{} {verb} {tables} through `{}`, which is not an Iceberg or Paimon catalog, while {} has the table in the {}. The statement will fail or reach another table.",
-                foreign.declared.engine, foreign.declared.name, who(other), other.store
-            );
-            let help = match right {
-                Some(right) => format!("Name the catalog: `{}.{}`.", right.declared.name, stray.table),
-                None => format!("Declare a catalog for the {} in {}, and name it in the query.", other.store, foreign.declared.engine),
-            };
-            let finding = new(message, help).label(stray.span, format!("goes through `{}`", foreign.declared.name));
-            right.into_iter().fold(finding, |finding, right| finding.label(right.declared.span, "the catalog that holds the table"))
-        }
+        Cause::ForeignCatalog => wrong_catalog(context, pair, None, &tables),
+        Cause::DefaultCatalog(right) => wrong_catalog(context, pair, Some(lake.catalog(*right)), &tables),
         Cause::Format if writer.declared.format == Format::Paimon => new(
             format!("{ours} writes {tables} in Paimon's format, but {theirs} reads Iceberg from the {}. The table is not published there under that name, so {engine} will not find it.", reader.store),
             "Read it through a Paimon catalog, or publish it with the table option `metadata.iceberg.storage` and read it under the name that `metadata.iceberg.database` and `metadata.iceberg.table` give it.".to_owned(),
@@ -83,6 +64,48 @@ pub fn describe(context: &Context<'_>, group: &Group<'_>) -> Finding {
         .filter(|used| used.span.file != read.span.file)
         .take(MAX_FURTHER_LABELS);
     further.fold(finding, |finding, used| finding.label(used.span, format!("reads `{}`", used.table)))
+}
+
+/// `right` is the catalog of the stray side's engine that has the table, if there is one.
+fn wrong_catalog(context: &Context<'_>, pair: &Pair, right: Option<&Catalog>, tables: &str) -> Finding {
+    let [writer, reader] = [&pair.writer, &pair.reader].map(|side| context.lake.address(side.uses[0]));
+    let writer_strays = match right {
+        Some(right) => {
+            right.store.compare(&writer.catalog.store).verdict == Verdict::Different
+                || writer.catalog.declared.role == Role::Foreign
+        }
+        None => writer.catalog.declared.role == Role::Foreign,
+    };
+    let (stray, other, verb) = if writer_strays { (writer, reader, "writes") } else { (reader, writer, "reads") };
+    let declared = &stray.catalog.declared;
+    let what =
+        if declared.role == Role::Foreign { "which opens no Iceberg or Paimon table" } else { "the session's default" };
+    let message = format!(
+        "{} {verb} {tables} through `{}`, {what}, while {} has the table in the {}. The statement will fail or reach another table.",
+        declared.engine,
+        declared.name,
+        who(other.catalog),
+        other.catalog.store
+    );
+    let help = match right {
+        Some(right) => format!("Name the catalog: `{}.{}`.", right.declared.name, stray.used.table),
+        None => format!(
+            "Declare a catalog for the {} in {}, and name it in the query.",
+            other.catalog.store, declared.engine
+        ),
+    };
+    let finding = Finding::new(Rule::WrongCatalog, message)
+        .help(help)
+        .label(stray.used.span, format!("goes through `{}`", declared.name));
+    let finding = right
+        .into_iter()
+        .fold(finding, |finding, right| finding.label(right.declared.span, "the catalog that has the table"));
+    // Spark's built-in catalogs are declared nowhere.
+    if declared.setting(Field::Uri).is_some_and(|uri| uri.key.span().file == declared.span.file) {
+        finding.label(declared.span, format!("`{}` is declared here", declared.name))
+    } else {
+        finding
+    }
 }
 
 /// Labels a use, and also where its namespace is written if that is somewhere else.

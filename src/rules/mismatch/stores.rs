@@ -5,9 +5,12 @@ use std::collections::HashSet;
 use super::Group;
 use crate::engines;
 use crate::link::{Basis, Split};
-use crate::model::{Access, Backend, Catalog, CatalogId, Field, Finding, Key, Role, Rule, UseId, Verdict};
+use crate::model::{
+    Access, Backend, Catalog, CatalogId, Field, Finding, Host, Identity, Key, Role, Rule, Setting, UseId, Verdict,
+};
 use crate::rules::Context;
 use crate::rules::describe::{capitalised, list, who};
+use crate::session::Url;
 
 /// Further declarations with the same fault that get a label each.
 const MAX_FURTHER_LABELS: usize = 2;
@@ -144,7 +147,8 @@ fn help(stray: Party<'_>, settled: Party<'_>, field: Field, verdict: Verdict) ->
                 .route
                 .keys
                 .iter()
-                .filter_map(|key| Some((key.field, key.given.as_ref()?.shown_value())));
+                .filter(|key| key.given.is_some())
+                .map(|key| (key.field, value_for(stray.catalog, key)));
             let rest = fields.filter_map(|(field, value)| engines::advice(ours, &theirs.backend, field, &value));
             engines::advice(ours, &theirs.backend, Field::Backend, "")
                 .map(|first| std::iter::once(first).chain(rest).collect())
@@ -156,8 +160,7 @@ fn help(stray: Party<'_>, settled: Party<'_>, field: Field, verdict: Verdict) ->
             None
         }
         (_, Some(key)) => {
-            let value = key.given.as_ref().map_or_else(|| key.identity.to_string(), |given| given.shown_value());
-            engines::advice(ours, &ours.backend, field, &value).map(|line| vec![line])
+            engines::advice(ours, &ours.backend, field, &value_for(stray.catalog, key)).map(|line| vec![line])
         }
     };
     let change = match (lines, settled.key) {
@@ -176,6 +179,23 @@ fn help(stray: Party<'_>, settled: Party<'_>, field: Field, verdict: Verdict) ->
         _ => format!("If the real table is on that side, change {} instead.", who(settled.catalog)),
     };
     format!("{change} {otherwise}")
+}
+
+/// The other side's value, as `client` has to write it: in a container, a service is not on localhost.
+fn value_for(client: &Catalog, key: &Key) -> String {
+    let Some(written) = key.given.as_ref().map(Setting::shown_value) else { return key.identity.to_string() };
+    match (&key.identity, Url::parse(&written)) {
+        (Identity::Address { replicas, .. }, Some(Url { host, port: Some(port), .. }))
+            if client.site.process.is_some() =>
+        {
+            let service = replicas.first().filter(|replica| {
+                matches!(replica.host, Host::Service { .. }) && ["localhost", "127.0.0.1"].contains(&host.as_str())
+            });
+            service
+                .map_or(written.clone(), |service| written.replacen(&format!("{host}:{port}"), &service.to_string(), 1))
+        }
+        _ => written,
+    }
 }
 
 fn label(context: &Context<'_>, finding: Finding, party: Party<'_>, field: Field) -> Finding {
