@@ -7,7 +7,13 @@ use crate::model::{Backend, Field, Setting, Settings, Value};
 pub const METASTORE_URIS: &[&str] = &["hive.metastore.uris", "metastore.thrift.uris"];
 pub const WAREHOUSE_DIR: &str = "hive.metastore.warehouse.dir";
 const CLIENT_FACTORY: &str = "hive.metastore.client.factory.class";
-const S3_KEYS: &[&str] = &["fs.s3a.endpoint", "fs.s3a.path.style.access", "fs.s3a.access.key", "fs.s3a.secret.key"];
+const S3_KEYS: &[&str] = &[
+    "fs.s3a.endpoint",
+    "fs.s3a.path.style.access",
+    "fs.s3a.access.key",
+    "fs.s3a.secret.key",
+    "fs.s3a.connection.ssl.enabled",
+];
 
 /// Which site file a group of settings is, by what it holds.
 pub fn conf_kind(name: &str, settings: &Settings) -> Option<ConfKind> {

@@ -7,12 +7,18 @@ use super::failure::{Answer, Cause, Failure};
 use super::net::aws::{self, Credential, Signer};
 use super::net::{Link, Network, Purpose};
 use crate::deploy::Deployment;
-use crate::model::{Catalog, Field, Identity, Process, Value};
+use crate::model::{Catalog, Field, Hole, Identity, Process, Value};
 use crate::source::Sources;
 
-/// The names of an access key, its secret and its session token, after a prefix such as `s3`.
-const KEY_PROPERTIES: [&str; 3] = ["access-key-id", "secret-access-key", "session-token"];
+/// The names of an access key, its secret and its session token, after a prefix such as `s3`: Iceberg's, Paimon's and
+/// Hadoop's.
+const KEY_PROPERTIES: [[&str; 3]; 3] = [
+    ["access-key-id", "secret-access-key", "session-token"],
+    ["access-key", "secret-key", "session-token"],
+    ["access.key", "secret.key", "session.token"],
+];
 const KEY_VARIABLES: [&str; 3] = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
+const USER_PROPERTIES: [&str; 3] = ["jdbc.user", "rest.auth.basic.username", "authentication.username"];
 
 #[derive(Clone, Copy)]
 pub struct Client<'a> {
@@ -36,15 +42,28 @@ impl<'a> Client<'a> {
         let declared = &self.catalog.declared;
         let secret = declared.secrets.get(key).map(|secret| secret.expose());
         let Some(value) = secret.or_else(|| Some(&declared.properties.get(key)?.value)) else { return Ok(None) };
-        let text = known(key, value)?.trim();
+        let is_login = secret.is_some() || USER_PROPERTIES.contains(&key);
+        let text = match known(key, value) {
+            // A login may be in a secret store. An address is not filled in this way: both sides would get the same.
+            Err(failure) if is_login => {
+                let name = format!("SAMELAKE_{}", key.to_uppercase().replace(['.', '-'], "_"));
+                let detail = || format!("{failure}; {name} can give it");
+                std::env::var(&name).map_err(|_| Failure::new(Cause::Setting, detail()))?
+            }
+            text => text?.trim().to_owned(),
+        };
         if secret.is_some() {
-            self.network.conceal(text);
+            self.network.conceal(&text);
         }
-        Ok((!text.is_empty()).then(|| text.to_owned()))
+        Ok((!text.is_empty()).then_some(text))
     }
 
     pub fn first_of(&self, keys: &[&str]) -> Answer<Option<String>> {
         keys.iter().find_map(|key| self.get(key).transpose()).transpose()
+    }
+
+    pub fn is_on(&self, key: &str) -> bool {
+        self.catalog.declared.properties.get(key).is_some_and(|setting| setting.value.trim().is("true"))
     }
 
     pub fn require(&self, field: Field) -> Answer<String> {
@@ -84,7 +103,8 @@ impl<'a> Client<'a> {
     /// Signs for an AWS service, with the keys under the first of `prefixes` that has them.
     pub fn signer(&self, service: &str, region: String, prefixes: &[&str]) -> Signer {
         let setting = |prefix: &str, name: &str| self.get(&format!("{prefix}.{name}")).ok().flatten();
-        let declared = prefixes.iter().map(|prefix| KEY_PROPERTIES.map(|name| setting(prefix, name)));
+        let declared =
+            prefixes.iter().flat_map(|prefix| KEY_PROPERTIES.map(|names| names.map(|name| setting(prefix, name))));
         let keys = declared.chain([KEY_VARIABLES.map(|name| self.deployed_variable(name))]).find_map(
             |[id, secret, session_token]| {
                 Some(Credential { access_key_id: id?, secret_access_key: secret?, session_token, expires_in: None })
@@ -105,7 +125,7 @@ impl<'a> Client<'a> {
 pub fn known<'a>(what: &str, value: &'a Value) -> Answer<&'a str> {
     value.known().ok_or_else(|| {
         let variable = value.holes().find_map(|hole| match hole {
-            crate::model::Hole::Variable(name) => Some(format!("needs the variable {name}, which is not set")),
+            Hole::Variable(name) => Some(format!("needs the variable {name}, which is not set")),
             _ => None,
         });
         let reason = variable.unwrap_or_else(|| "cannot be worked out from the files".to_owned());

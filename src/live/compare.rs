@@ -67,6 +67,17 @@ impl Found<'_, '_> {
         self.entry.metadata(self.survey.storage(self.asker.catalog))
     }
 
+    /// A metastore's file names hold a UUID. A path's do not, and two object stores may have one bucket name.
+    fn has_unique_pointer(&self) -> bool {
+        self.entry.metadata.is_none() && !self.survey.lake.catalog(self.asker.catalog).declared.backend.is_path_based()
+    }
+
+    /// The files may not show how one side reaches its storage, and then the other's settings may do.
+    fn metadata_helped_by(&self, other: &Self) -> Answer<Metadata> {
+        let borrowed = || self.entry.metadata(self.survey.storage(other.asker.catalog)).ok();
+        self.metadata().or_else(|failure| self.has_unique_pointer().then(borrowed).flatten().ok_or(failure))
+    }
+
     /// A Paimon branch is a directory, which the lookup has entered already.
     fn branch(&self) -> &str {
         let is_iceberg = self.survey.lake.catalog(self.asker.catalog).declared.format == Format::Iceberg;
@@ -111,11 +122,7 @@ pub fn both_sides(survey: &Survey, question: &Question) -> Outcome {
 
 fn tables<'s, 'a>(writer: &Found<'s, 'a>, reader: &Found<'s, 'a>) -> Result<Outcome, Unanswered> {
     let points_alike = writer.has_pointer(reader, &reader.entry.pointer);
-    // A metastore's file names hold a UUID. A path's do not, and two object stores may have one bucket name.
-    let is_by_path = |side: &Found| {
-        side.entry.metadata.is_some() || side.survey.lake.catalog(side.asker.catalog).declared.backend.is_path_based()
-    };
-    if points_alike && !(is_by_path(writer) && is_by_path(reader)) {
+    if points_alike && (writer.has_unique_pointer() || reader.has_unique_pointer()) {
         return branches(writer, reader);
     }
     // A commit may have landed between the two reads. If so, the writer's pointer has moved too.
@@ -123,7 +130,7 @@ fn tables<'s, 'a>(writer: &Found<'s, 'a>, reader: &Found<'s, 'a>) -> Result<Outc
     if later.as_ref().is_some_and(|later| later.has_pointer(reader, &reader.entry.pointer)) {
         return branches(writer, reader);
     }
-    let (written, read) = match (writer.metadata(), reader.metadata()) {
+    let (written, read) = match (writer.metadata_helped_by(reader), reader.metadata_helped_by(writer)) {
         (Ok(written), Ok(read)) => (written, read),
         (Err(failure), _) if points_alike || later.is_some() => return Err((writer.asker.catalog, failure)),
         (_, Err(failure)) if points_alike || later.is_some() => return Err((reader.asker.catalog, failure)),
@@ -146,7 +153,8 @@ fn tables<'s, 'a>(writer: &Found<'s, 'a>, reader: &Found<'s, 'a>) -> Result<Outc
         return Ok(Outcome::Forked(Fork::ReaderIsBehind, sightings));
     }
     if let Some(later) = later
-        && later.has_passed(&later.metadata().map_err(|failure| (writer.asker.catalog, failure))?, reader)
+        && later
+            .has_passed(&later.metadata_helped_by(reader).map_err(|failure| (writer.asker.catalog, failure))?, reader)
     {
         return branches(writer, reader);
     }
@@ -158,7 +166,7 @@ fn branches<'s, 'a>(writer: &Found<'s, 'a>, reader: &Found<'s, 'a>) -> Result<Ou
     if writer.branch() == reader.branch() {
         return Ok(Outcome::Same);
     }
-    let metadata = reader.metadata().map_err(|failure| (reader.asker.catalog, failure))?;
+    let metadata = reader.metadata_helped_by(writer).map_err(|failure| (reader.asker.catalog, failure))?;
     let absences = [writer, reader].map(|side| {
         let is_absent = side.branch() != MAIN && metadata.head(side.branch()).is_none();
         is_absent.then(|| Absence {

@@ -76,3 +76,11 @@ fn a_credentials_service_is_asked_only_under_its_flag() {
     expect_same(&live_with(&repository, "--format json --allow-instance-metadata", &variables));
     assert!(server.requests()[0].header("authorization").contains("Credential=role-key/"));
 }
+
+#[test]
+fn a_side_whose_storage_is_not_known_borrows_the_others() {
+    let server = aws();
+    let reader = format!("{} glue.id=222222222222 s3.endpoint=${{env:UNSET}}", glue(&server));
+    let run = live_with(&repository(&glue(&server), &reader), "--format json", &KEYS);
+    expect(&run, 1, &["error live-different-table"], &["is two tables"]);
+}

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use serde_json::json;
 
+use crate::common::Scratch;
 use crate::lake::*;
 use crate::stand_in::{Reply, Server};
 
@@ -133,7 +134,7 @@ fn with_no_table_name_both_catalogs_are_listed_page_by_page() {
         })
     };
     let (writer, reader) = (sink(&rest(&catalog("items")), "*"), spark(&rest(&catalog("ITEMS"))));
-    let repository = crate::common::Scratch::new(&[("sink.json", &writer), ("spark-defaults.conf", &reader)]);
+    let repository = Scratch::new(&[("sink.json", &writer), ("spark-defaults.conf", &reader)]);
     let run = live(&repository, "");
     expect(&run, 1, &["error live-table-missing"], &["no such table. It does exist there as `sales.eu.ITEMS`"]);
     assert_eq!(run.json()["findings"][0]["tables"], json!(["sales.eu.items"]));
@@ -156,4 +157,40 @@ fn each_command_judges_only_its_own_suppressions() {
     repository.write("samelake.toml", &(ignore("uri-mismatch") + &ignore("live-different-table")));
     expect(&live(&repository, ""), 0, &[], &[]);
     assert!(!repository.run("check --format json").findings().contains(&"warning unused-suppression".to_owned()));
+}
+
+#[test]
+fn trino_finds_a_name_in_another_case_only_when_told_to() {
+    let server = Server::start(|request| match request.path() {
+        "/v1/namespaces" => Reply::ok(json!({"namespaces": [["sales"]]})),
+        "/v1/namespaces/sales/tables" => Reply::ok(json!({"identifiers": [{"name": "Orders"}]})),
+        "/v1/namespaces/sales/tables/Orders" => loaded("a", 1),
+        ORDERS => Reply::error(404, "NoSuchTableException", ""),
+        _ => rest_reply(request, "a", 1),
+    });
+    let matching = |any_case: bool| {
+        let catalog = format!(
+            "connector.name=iceberg\niceberg.catalog.type=rest\niceberg.rest-catalog.uri={}\n\
+             iceberg.rest-catalog.case-insensitive-name-matching={any_case}",
+            server.url()
+        );
+        let (writer, query) = (sink(&rest(&server), "sales.Orders"), "SELECT * FROM lake.sales.Orders;");
+        live(&Scratch::new(&[("sink.json", &writer), ("catalog/lake.properties", &catalog), ("report.sql", query)]), "")
+    };
+    expect(&matching(false), 1, &["error live-table-missing"], &["as `sales.Orders`"]);
+    expect_same(&matching(true));
+}
+
+#[test]
+fn every_table_of_jobs_that_share_one_declaration_is_asked_for() {
+    let server = rest_server("a", 1);
+    let helper = format!(
+        "from pyiceberg.catalog import load_catalog\ndef lake():\n    return load_catalog('lake', uri='{}')",
+        server.url()
+    );
+    let job = |table: &str| format!("from shared import lake\nlake().load_table('sales.{table}').scan().to_arrow()");
+    let writer = sink(&rest(&server), "sales.orders,sales.refunds");
+    let files = [("sink.json", &writer), ("shared.py", &helper), ("a.py", &job("orders")), ("b.py", &job("refunds"))];
+    let run = live(&Scratch::new(&files.map(|(path, text)| (path, text.as_str()))), "");
+    expect(&run, 1, &["error live-table-missing"], &["sales.refunds"]);
 }

@@ -147,3 +147,28 @@ fn an_unreachable_side_never_passes_and_hides_no_other_table() {
     repository.write("samelake.toml", "rules = { live-unreachable = 'off', live-different-table = 'off' }");
     expect(&live(&repository, ""), 2, &[], &[]);
 }
+
+#[test]
+fn a_login_from_a_secret_store_is_given_by_a_variable() {
+    let server = rest_server("a", 1);
+    let repository = repository(&format!("{} token=${{vault:lake:token}}", rest(&server)), &rest(&server));
+    expect(&live(&repository, ""), 2, &["error live-unreachable"], &["SAMELAKE_TOKEN can give it"]);
+    expect_same(&live_with(&repository, "--format json", &[("SAMELAKE_TOKEN", "from-the-store")]));
+    assert!(server.requests().iter().any(|request| request.header("authorization") == "Bearer from-the-store"));
+}
+
+#[test]
+fn one_slow_table_does_not_write_its_server_off() {
+    let server = Server::start(|request| {
+        if request.path().ends_with("/items") {
+            std::thread::sleep(Duration::from_secs(60));
+        }
+        rest_reply(request, "a", 1)
+    });
+    let repository = repository(&rest(&server), &rest(&server));
+    repository.write("connect/sink.json", &sink(&rest(&server), "sales.items,sales.orders"));
+    repository.write("spark/items.sql", "SELECT * FROM lake.sales.items;");
+    let run = live(&repository, "--parallel 1 --retries 0 --timeout 2");
+    expect(&run, 2, &["error live-unreachable"], &["before the timeout"]);
+    assert_eq!(run.json()["findings"][0]["tables"], json!(["sales.items"]));
+}

@@ -1,6 +1,7 @@
 //! The Iceberg REST catalog protocol.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use serde::Deserialize;
 
@@ -8,12 +9,13 @@ use super::nessie::Nessie;
 use super::rest_auth::Authentication;
 use super::{Entry, Finder, Lookup, MAX_DEPTH, Name, Query, bounded};
 use crate::live::client::Client;
-use crate::live::failure::{Answer, Cause, or_planned};
+use crate::live::failure::{Answer, Cause, Failure, or_planned};
 use crate::live::metadata::Metadata;
 use crate::live::net::http::{Reply, Request, decode, encode, pages};
 use crate::model::{Backend, Field};
 
 const LEVEL_SEPARATOR: &str = "%1F";
+const ANY_CASE: &str = "iceberg.rest-catalog.case-insensitive-name-matching";
 
 pub struct Rest<'a> {
     client: Client<'a>,
@@ -22,6 +24,8 @@ pub struct Rest<'a> {
     namespaces: String,
     /// Already encoded.
     separator: String,
+    /// The names that a client which ignores case matches against.
+    any_case: OnceLock<Answer<Vec<Name>>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -69,7 +73,7 @@ impl<'a> Rest<'a> {
         let path = [uri.trim_end_matches('/'), "v1", prefix.trim_matches('/'), "namespaces"];
         let namespaces = path.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/");
         let separator = merged("namespace-separator")?.unwrap_or_else(|| LEVEL_SEPARATOR.to_owned());
-        Ok(Self { client, authentication, namespaces, separator })
+        Ok(Self { client, authentication, namespaces, separator, any_case: OnceLock::new() })
     }
 
     fn namespace(&self, levels: &[String]) -> String {
@@ -106,7 +110,10 @@ impl<'a> Rest<'a> {
 
 impl Finder for Rest<'_> {
     fn find(&self, query: &Query) -> Answer<Lookup> {
-        let name = &query.name;
+        let names = || if self.client.is_on(ANY_CASE) { or_planned(self.list()) } else { Ok(Vec::new()) };
+        let listed = self.any_case.get_or_init(names).as_ref().map_err(Failure::clone)?;
+        let is_meant = |name: &&Name| name.to_string().eq_ignore_ascii_case(&query.name.to_string());
+        let name = listed.iter().find(is_meant).unwrap_or(&query.name);
         if name.namespace.is_empty() {
             return Ok(Lookup::Missing("a table there needs a namespace".to_owned()));
         }

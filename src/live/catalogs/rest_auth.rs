@@ -16,35 +16,15 @@ pub struct Authentication {
 impl Authentication {
     /// Follows `AuthManagers`: OAuth2 is implied by a token or a credential.
     pub fn open(client: Client, uri: &str) -> Answer<Self> {
-        let kind = client.get("rest.auth.type")?.unwrap_or_default().to_lowercase();
+        let kind = client.first_of(&["rest.auth.type", "auth.type"])?.unwrap_or_default().to_lowercase();
         let headers: Vec<_> = client.below("header.")?.into_iter().collect();
         let authorization = match kind.as_str() {
             "none" | "noop" => None,
-            "basic" => user_and_password(client, "rest.auth.basic")?,
-            "" | "oauth2" | "sigv4" => match (client.get("token")?, client.get("credential")?) {
-                (Some(token), _) => Some(format!("Bearer {token}")),
-                (None, Some(credential)) => {
-                    let (id, secret) = credential.split_once(':').map_or((None, &*credential), |(a, b)| (Some(a), b));
-                    let endpoint = match client.get("oauth2-server-uri")? {
-                        Some(endpoint) if endpoint.contains("://") => endpoint,
-                        path => {
-                            format!("{uri}/{}", path.as_deref().unwrap_or("v1/oauth/tokens").trim_start_matches('/'))
-                        }
-                    };
-                    let scope = client.get("scope")?.or_else(|| Some("catalog".to_owned()));
-                    let form = [
-                        ("scope", scope),
-                        ("audience", client.get("audience")?),
-                        ("resource", client.get("resource")?),
-                    ];
-                    Some(fetch_token(client, &endpoint, id, secret, &form, &headers)?)
-                }
-                (None, None) => None,
-            },
+            "basic" => user_and_password(client, "rest.auth.basic")?.or(user_and_password(client, "auth.basic")?),
+            "" | "oauth2" | "sigv4" => oauth2(client, uri, &headers)?,
             other => return Err(unsupported(other)),
         };
-        let is_enabled = client.get("rest.sigv4-enabled")?.is_some_and(|on| on.eq_ignore_ascii_case("true"));
-        let signer = if is_enabled || kind == "sigv4" {
+        let signer = if client.is_on("rest.sigv4-enabled") || kind == "sigv4" {
             let service = client.get("rest.signing-name")?.unwrap_or_else(|| "execute-api".to_owned());
             let region = client.first_of(&["rest.signing-region", Field::Region.property()])?;
             Some(signer(client, &service, region)?)
@@ -84,6 +64,28 @@ impl Authentication {
     pub fn get(&self, address: &str) -> Answer<Request<'_>> {
         Ok(Request::get(address)?.headers(&self.headers)?.signed(self.signer.as_ref()))
     }
+}
+
+/// The `Authorization` value for a token or for client credentials. The `auth.oauth2` keys are PyIceberg's.
+fn oauth2(client: Client, uri: &str, headers: &[(String, String)]) -> Answer<Option<String>> {
+    if let Some(token) = client.get("token")? {
+        return Ok(Some(format!("Bearer {token}")));
+    }
+    let (id, secret) = match (client.get("credential")?, client.get("auth.oauth2.client_secret")?) {
+        (Some(credential), _) => match credential.split_once(':') {
+            Some((id, secret)) => (Some(id.to_owned()), secret.to_owned()),
+            None => (None, credential),
+        },
+        (None, Some(secret)) => (client.get("auth.oauth2.client_id")?, secret),
+        (None, None) => return Ok(None),
+    };
+    let endpoint = match client.first_of(&["oauth2-server-uri", "auth.oauth2.token_url"])? {
+        Some(endpoint) if endpoint.contains("://") => endpoint,
+        path => format!("{uri}/{}", path.as_deref().unwrap_or("v1/oauth/tokens").trim_start_matches('/')),
+    };
+    let scope = client.first_of(&["scope", "auth.oauth2.scope"])?.or_else(|| Some("catalog".to_owned()));
+    let form = [("scope", scope), ("audience", client.get("audience")?), ("resource", client.get("resource")?)];
+    fetch_token(client, &endpoint, id.as_deref(), &secret, &form, headers).map(Some)
 }
 
 fn unsupported(kind: &str) -> Failure {

@@ -22,6 +22,8 @@ use crate::model::{Host, Site, secret};
 
 const FIRST_BACK_OFF: Duration = Duration::from_millis(200);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(5);
+/// An address that has answered is given up on after this many failed requests in a row.
+const FAILURES_IN_A_ROW: u32 = 16;
 /// How much of a server's own words a finding repeats.
 const MAX_QUOTE: usize = 240;
 /// Masking anything shorter would garble a message and hide nothing.
@@ -53,6 +55,12 @@ pub struct Planned {
     pub request: String,
 }
 
+/// Kept so that a thousand tables do not each wait for one silent address.
+enum Health {
+    Up { failures_left: u32 },
+    Down(Failure),
+}
+
 pub struct Network {
     pub limits: Limits,
     pub reroutes: Vec<Reroute>,
@@ -60,8 +68,7 @@ pub struct Network {
     guard: Guard,
     /// Set in a dry run.
     plan: Option<Mutex<BTreeSet<Planned>>>,
-    /// Addresses that did not answer, so that a thousand tables do not each wait for one.
-    down: Mutex<HashMap<Address, Failure>>,
+    health: Mutex<HashMap<Address, Health>>,
     /// By address, and by whether a proxy stands in between.
     agents: Mutex<HashMap<(Address, bool), ureq::Agent>>,
     secrets: Mutex<BTreeSet<String>>,
@@ -70,9 +77,9 @@ pub struct Network {
 
 impl Network {
     pub fn new(guard: Guard, limits: Limits, reroutes: Vec<Reroute>, roots: Roots, is_dry_run: bool) -> Arc<Self> {
-        let (down, agents, secrets, aws) = Default::default();
+        let (health, agents, secrets, aws) = Default::default();
         let plan = is_dry_run.then(Mutex::default);
-        Arc::new(Self { limits, reroutes, roots, guard, plan, down, agents, secrets, aws })
+        Arc::new(Self { limits, reroutes, roots, guard, plan, health, agents, secrets, aws })
     }
 
     pub fn is_dry_run(&self) -> bool {
@@ -88,6 +95,16 @@ impl Network {
         let Some(plan) = &self.plan else { return Ok(()) };
         lock(plan).insert(Planned { host, request: secret::redact_urls(request) });
         Err(Failure::new(Cause::Planned, "this is a dry run"))
+    }
+
+    fn note(&self, address: Address, failure: Option<&Failure>) {
+        let mut health = lock(&self.health);
+        let now = match (failure, health.get(&address)) {
+            (None, _) => Health::Up { failures_left: FAILURES_IN_A_ROW },
+            (Some(_), Some(&Health::Up { failures_left: left @ 1.. })) => Health::Up { failures_left: left - 1 },
+            (Some(failure), _) => Health::Down(failure.clone()),
+        };
+        health.insert(address, now);
     }
 
     /// Remembers a secret that a server may repeat.
@@ -141,7 +158,7 @@ impl<'a> Link<'a> {
         let peer = Peer { written: written.clone(), actual: self.route(written)? };
         network.plan(Some((peer.actual.to_string(), network.guard.permission(&peer.actual, self.purpose))), request)?;
         network.guard.admit(&peer.actual, self.purpose)?;
-        if let Some(failure) = lock(&network.down).get(&peer.actual) {
+        if let Some(Health::Down(failure)) = lock(&network.health).get(&peer.actual) {
             return Err(failure.clone());
         }
         let (mut answer, mut pause) = (attempt(&peer), FIRST_BACK_OFF);
@@ -152,11 +169,8 @@ impl<'a> Link<'a> {
             std::thread::sleep(pause);
             (answer, pause) = (attempt(&peer), LONGEST_BACK_OFF.min(pause * 2));
         }
-        answer.inspect_err(|failure| {
-            if failure.cause.is_about_address() {
-                lock(&network.down).insert(peer.actual.clone(), failure.clone());
-            }
-        })
+        network.note(peer.actual, answer.as_ref().err().filter(|failure| failure.cause.is_about_address()));
+        answer
     }
 
     /// As [`Self::call`], for a driver that opens its own socket and may wait for ever.

@@ -3,10 +3,12 @@
 use crate::live::client::{Client, aws_endpoint};
 use crate::live::failure::{Answer, Cause, Failure};
 use crate::live::net::http::{Reply, Request, encode, pages};
-use crate::model::Field;
+use crate::model::{Field, Format};
 
 /// Any region can say where a bucket is.
 const DEFAULT_REGION: &str = "us-east-1";
+/// They decide the scheme of an endpoint that has none.
+const TLS_SWITCHES: [&str; 2] = ["fs.s3a.connection.ssl.enabled", "s3.connection.ssl.enabled"];
 
 pub fn read(client: Client, bucket: &str, key: &str) -> Answer<Option<Vec<u8>>> {
     let reply = get(client, bucket, key, &[])?;
@@ -47,13 +49,18 @@ fn is_absent(reply: &Reply) -> bool {
 }
 
 fn get<'a>(client: Client<'a>, bucket: &str, key: &str, query: &[(&str, Option<&str>)]) -> Answer<Reply<'a>> {
-    let endpoint = client.get(Field::StorageEndpoint.property())?;
+    // A Hadoop catalog finds its tables through Hadoop's file system, whichever driver then reads their files.
+    let declared = &client.catalog.declared;
+    let is_hadoops = declared.format == Format::Iceberg && declared.backend.is_path_based();
+    let prefixes = if is_hadoops { ["fs.s3a", "s3", "client"] } else { ["s3", "client", "fs.s3a"] };
+    let endpoint =
+        prefixes.iter().find_map(|prefix| client.get(&format!("{prefix}.endpoint")).transpose()).transpose()?;
     let endpoint = endpoint.or_else(|| client.variable(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"]));
     let (bucket, path) = (encode(bucket), key.split('/').map(encode).collect::<Vec<_>>().join("/"));
     let ask = |region: String| {
         let top = match &endpoint {
             Some(endpoint) if endpoint.contains("://") => format!("{}/{bucket}", endpoint.trim_end_matches('/')),
-            Some(host) if client.get("s3.ssl.enabled")?.is_some_and(|on| on == "false") => {
+            Some(host) if client.first_of(&TLS_SWITCHES)?.is_some_and(|on| on.eq_ignore_ascii_case("false")) => {
                 format!("http://{host}/{bucket}")
             }
             Some(host) => format!("https://{host}/{bucket}"),
@@ -61,7 +68,7 @@ fn get<'a>(client: Client<'a>, bucket: &str, key: &str, query: &[(&str, Option<&
             None if bucket.contains('.') => format!("{}/{bucket}", aws_endpoint("s3", &region)),
             None => aws_endpoint(&format!("{bucket}.s3"), &region),
         };
-        let signer = client.signer("s3", region, &["s3", "client"]);
+        let signer = client.signer("s3", region, &prefixes);
         let request = query.iter().fold(Request::get(&format!("{top}/{path}"))?, |get, (k, v)| get.query(k, *v));
         client.link().send(request.signed(Some(&signer)))
     };
