@@ -192,13 +192,10 @@ fn one_for_each_two_declarations(lake: &Lake, pairs: Vec<Pair>) -> Vec<Pair> {
         };
         let key = (written(&pair.writer), written(&pair.reader), pair.verdict);
         match joined.get_mut(&key) {
-            Some(known)
-                if known.writer.catalog == pair.writer.catalog && known.reader.catalog == pair.reader.catalog =>
-            {
+            Some(known) => {
                 known.writer.uses.extend(pair.writer.uses);
                 known.reader.uses.extend(pair.reader.uses);
             }
-            Some(_) => {}
             None => drop(joined.insert(key, pair)),
         }
     }

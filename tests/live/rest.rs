@@ -191,6 +191,11 @@ fn every_table_of_jobs_that_share_one_declaration_is_asked_for() {
     let job = |table: &str| format!("from shared import lake\nlake().load_table('sales.{table}').scan().to_arrow()");
     let writer = sink(&rest(&server), "sales.orders,sales.refunds");
     let files = [("sink.json", &writer), ("shared.py", &helper), ("a.py", &job("orders")), ("b.py", &job("refunds"))];
-    let run = live(&Scratch::new(&files.map(|(path, text)| (path, text.as_str()))), "");
+    let repository = Scratch::new(&files.map(|(path, text)| (path, text.as_str())));
+    let service = |job: &str| {
+        format!("  {job}: {{image: python, network_mode: host, volumes: ['.:/app'], command: python /app/{job}.py}}\n")
+    };
+    repository.write("compose.yaml", &format!("services:\n{}{}", service("a"), service("b")));
+    let run = live(&repository, "");
     expect(&run, 1, &["error live-table-missing"], &["sales.refunds"]);
 }
