@@ -1,14 +1,11 @@
 //! Database clients, which say which engine a program's SQL is sent to.
 
+use super::Launch;
 use crate::model::{Call, Data, Engine, Value};
 
 /// Where a connection leads.
 pub enum Connection {
-    To {
-        engine: Engine,
-        catalog: Option<Value>,
-        namespace: Option<Value>,
-    },
+    To(Engine, Box<Launch>),
     /// A database that holds no lakehouse table.
     Elsewhere,
 }
@@ -52,8 +49,13 @@ pub fn connection(call: &Call) -> Option<Connection> {
             .or_else(|| path.get(position).cloned())
             .filter(|value| !value.is_empty())
     };
-    let catalog = given(&["catalog", "catalog_name", "database"], 1);
-    Some(Connection::To { engine, catalog, namespace: given(&["schema", "schema_name"], 2) })
+    let (catalog, namespace) = match engine {
+        // awsathena://host/schema
+        Engine::Athena => (given(&["catalog_name"], usize::MAX), given(&["schema_name"], 1)),
+        _ => (given(&["catalog", "database"], 1), given(&["schema"], 2)),
+    };
+    let client = Launch { catalog, namespace, settings: call.keyword_settings(), ..Launch::of(engine, call.span) };
+    Some(Connection::To(engine, Box::new(client)))
 }
 
 /// The database that a call to a MySQL driver connects to.

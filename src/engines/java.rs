@@ -15,6 +15,8 @@ pub enum Handle {
     /// A catalog object before `initialize`.
     Uninitialised(Backend, Span),
     Catalog(Vec<CatalogId>),
+    /// Paimon's `Options`.
+    Options(Settings),
     /// A table, or a loader of one, with where it is named.
     Table(Vec<Target>, Span),
 }
@@ -36,7 +38,7 @@ impl Handles {
         call.chain().find_map(|link| self.by_call.get(&link.id))
     }
 
-    fn of_argument(&self, data: Option<&Data>) -> Option<Handle> {
+    pub fn of_argument(&self, data: Option<&Data>) -> Option<Handle> {
         self.of(data?.object()?).cloned()
     }
 }

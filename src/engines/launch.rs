@@ -1,6 +1,6 @@
 //! Recognises whatever starts a job: a command line, an operator's call, a custom resource.
 
-use super::{flink, spark, trino};
+use super::{athena, flink, spark, trino};
 use crate::eval::{Command, Event, EventKind};
 use crate::model::{Engine, Settings, Value};
 use crate::source::Span;
@@ -58,7 +58,13 @@ pub fn launches(event: &Event) -> Vec<Launch> {
 fn from_command(command: &Command) -> Option<Launch> {
     let (first, words) = command.words.split_first()?;
     let program = first.masked().rsplit('/').next()?;
-    let recognisers = [spark::launch_by_command, flink::launch_by_command, trino::launch_by_command, sql_client];
+    let recognisers = [
+        spark::launch_by_command,
+        flink::launch_by_command,
+        trino::launch_by_command,
+        athena::launch_by_command,
+        sql_client,
+    ];
     let mut launch = match recognisers.iter().find_map(|recognise| recognise(program, words, first.span())) {
         Some(mut launch) => {
             let runs_program = launch.inputs.iter().any(|input| matches!(input, Input::Program(_)));
@@ -76,7 +82,9 @@ fn from_command(command: &Command) -> Option<Launch> {
 fn sql_client(program: &str, words: &[Value], span: Span) -> Option<Launch> {
     let (engine, text_options, file_options): (_, &[&str], &[&str]) = match program {
         "mysql" | "mariadb" => (None, &["-e", "--execute"], &[]),
-        "hive" | "beeline" => (None, &["-e"], &["-i", "-f"]),
+        "hive" => (Some(Engine::Hive), &["-e"], &["-i", "-f"]),
+        // Spark's Thrift server takes the same client.
+        "beeline" => (None, &["-e"], &["-i", "-f"]),
         "duckdb" => (Some(Engine::DuckDb), &["-c", "-s"], &["-init", "-f"]),
         "snowsql" | "snow" => (Some(Engine::Snowflake), &["-q", "--query"], &["-f", "--filename"]),
         _ => return None,

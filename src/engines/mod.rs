@@ -1,19 +1,23 @@
 //! One module for each engine: its keys, its defaults and how it resolves a name. None knows a file format.
 
+mod athena;
 mod clients;
 mod connect;
 pub mod dbt;
 mod debezium;
 mod draft;
+mod duckdb;
 mod flink;
 mod flink_cdc;
 mod hadoop;
+mod hive;
 mod iceberg;
 mod java;
 mod keys;
 mod launch;
 mod mpp;
 mod paimon;
+mod paimon_api;
 mod patterns;
 mod placeholders;
 mod publication;
@@ -21,6 +25,7 @@ mod pyiceberg;
 mod registry;
 mod replay;
 mod run;
+mod snowflake;
 mod spark;
 mod sql;
 mod surroundings;

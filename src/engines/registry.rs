@@ -3,25 +3,49 @@
 use super::run::Run;
 use super::sql::SqlEngine;
 use super::{
-    ConfKind, Export, Shared, SharedKey, connect, dbt, debezium, flink, flink_cdc, hadoop, iceberg, mpp, paimon,
-    pyiceberg, spark, trino,
+    ConfKind, Export, Launch, Shared, SharedKey, athena, connect, dbt, debezium, duckdb, flink, flink_cdc, hadoop,
+    hive, iceberg, mpp, paimon, paimon_api, pyiceberg, snowflake, spark, trino,
 };
 use crate::eval::Document;
 use crate::model::{Backend, Declaration, Engine, Field, Format, TableName, Value};
 
 /// Each looks at every document, and declares what it recognises.
-pub const DOCUMENT_READERS: &[fn(&mut Run<'_>, &Document)] =
-    &[connect::read, trino::read, spark::read, pyiceberg::read, debezium::read, flink_cdc::read];
+pub const DOCUMENT_READERS: &[fn(&mut Run<'_>, &Document)] = &[
+    connect::read,
+    trino::read,
+    spark::read,
+    pyiceberg::read,
+    debezium::read,
+    flink_cdc::read,
+    flink::read,
+    snowflake::read,
+    athena::read,
+];
 
 /// The engines that run SQL.
-pub const SQL_ENGINES: &[Engine] =
-    &[Engine::Spark, Engine::Flink, Engine::Trino, Engine::Presto, Engine::StarRocks, Engine::Doris];
+pub const SQL_ENGINES: &[Engine] = &[
+    Engine::Spark,
+    Engine::Flink,
+    Engine::Trino,
+    Engine::Presto,
+    Engine::StarRocks,
+    Engine::Doris,
+    Engine::Snowflake,
+    Engine::Athena,
+    Engine::Hive,
+    Engine::DuckDb,
+];
 
 /// A new session of a SQL engine other than Spark and Flink, which programs also drive through their own APIs.
-pub fn sql_session(engine: Engine, catalog: Option<&Value>, namespace: Option<&Value>) -> Option<Box<dyn SqlEngine>> {
+pub fn sql_session(engine: Engine, client: &Launch) -> Option<Box<dyn SqlEngine>> {
+    let (catalog, namespace) = (client.catalog.as_ref(), client.namespace.as_ref());
     match engine {
         Engine::Trino | Engine::Presto => Some(Box::new(trino::Session::new(engine, catalog, namespace))),
         Engine::StarRocks | Engine::Doris => Some(Box::new(mpp::Session::new(engine, catalog))),
+        Engine::Snowflake => Some(Box::new(snowflake::Session::new(catalog, namespace))),
+        Engine::Athena => Some(Box::new(athena::Session::new(catalog, namespace, &client.settings))),
+        Engine::Hive => Some(Box::new(hive::Session::new(namespace))),
+        Engine::DuckDb => Some(Box::new(duckdb::Session::new())),
         _ => None,
     }
 }
@@ -39,6 +63,8 @@ const ENGINE_WORDS: &[(&str, Engine)] = &[
     ("doris", Engine::Doris),
     ("snowflake", Engine::Snowflake),
     ("athena", Engine::Athena),
+    (".hql", Engine::Hive),
+    ("hiveserver", Engine::Hive),
     ("duckdb", Engine::DuckDb),
     ("debezium-server", Engine::DebeziumServer),
     ("debezium_server", Engine::DebeziumServer),
@@ -61,9 +87,12 @@ pub fn only_writes(engine: Engine) -> bool {
     matches!(engine, Engine::KafkaConnect | Engine::DebeziumServer | Engine::FlinkCdc)
 }
 
-/// Whether an engine lower-cases every name that it is given.
+/// Whether an engine finds a table whatever the case of the name that it is given.
 pub fn folds_case(engine: Engine) -> bool {
-    matches!(engine, Engine::Trino | Engine::Presto | Engine::Athena | Engine::Hive)
+    matches!(
+        engine,
+        Engine::Trino | Engine::Presto | Engine::Athena | Engine::Hive | Engine::Snowflake | Engine::DuckDb
+    )
 }
 
 /// Whether a client puts the bucket in the host name unless it is told otherwise, as AWS's Java SDK does.
@@ -109,6 +138,11 @@ pub fn advice(target: &Declaration, backend: &Backend, field: Field, value: &str
         (Engine::StarRocks | Engine::Doris, _) => return mpp::advice(target, backend, field, value),
         (Engine::DebeziumServer, _) => return debezium::advice(target, backend, field, value),
         (Engine::FlinkCdc, _) => return flink_cdc::advice(target, backend, field, value),
+        (Engine::Snowflake, _) => return snowflake::advice(target, backend, field, value),
+        (Engine::Hive, _) => return hive::advice(target, backend, field, value),
+        (Engine::DuckDb, _) => return duckdb::advice(target, backend, field, value),
+        (Engine::PyPaimon | Engine::PaimonJava, _) => return paimon_api::advice(target, backend, field, value),
+        (Engine::Athena, _) => return None,
         (_, Format::Paimon) => paimon::option_for(field, backend)?,
         (Engine::Trino | Engine::Presto, _) => trino::key_for(target.engine, backend, field)?,
         (Engine::PyIceberg, _) => pyiceberg::key_for(backend, field)?,

@@ -7,7 +7,7 @@ use super::java::{self, Handles};
 use super::registry::{self, DOCUMENT_READERS, SQL_ENGINES};
 use super::run::{Fact, Outcome, Run};
 use super::sql::{self, SqlEngine};
-use super::{Launch, Shared, Surroundings, flink, launches, mpp, pyiceberg, spark};
+use super::{Launch, Shared, Surroundings, athena, flink, launches, mpp, paimon_api, pyiceberg, spark};
 use crate::eval::{Event, EventKind};
 use crate::model::{Call, Data, Engine, Value};
 use crate::syntax::sql::{Statement, StatementKind, looks_like_sql, parse};
@@ -18,6 +18,7 @@ pub fn replay(events: &[Event], launch: Option<&Launch>, around: &dyn Surroundin
     if job.last_engine == Some(Engine::Spark) {
         job.session(&run, Engine::Spark);
     }
+    launch.into_iter().for_each(|launch| flink::run_action(&mut run, launch));
     for event in events {
         run.conditions = event.conditions.clone();
         match &event.kind {
@@ -65,9 +66,7 @@ impl Job<'_> {
             Engine::Flink => self.flink.get_or_insert_with(flink::Session::new),
             _ => {
                 if !self.others.contains_key(&engine) {
-                    let (catalog, namespace) =
-                        launch.map(|launch| (launch.catalog.as_ref(), launch.namespace.as_ref())).unwrap_or_default();
-                    self.others.insert(engine, registry::sql_session(engine, catalog, namespace)?);
+                    self.others.insert(engine, registry::sql_session(engine, launch.unwrap_or(&Launch::default()))?);
                 }
                 self.others.get_mut(&engine)?.as_mut()
             }
@@ -140,9 +139,7 @@ impl Job<'_> {
         }
         if let Some(connection) = clients::connection(call) {
             let session = match connection {
-                Connection::To { engine, catalog, namespace } => {
-                    registry::sql_session(engine, catalog.as_ref(), namespace.as_ref())
-                }
+                Connection::To(engine, client) => registry::sql_session(engine, &client),
                 Connection::Elsewhere => None,
             };
             self.connections.insert(call.id, session);
@@ -164,6 +161,9 @@ impl Job<'_> {
         }
         let launch = self.launch;
         let is_known = pyiceberg::call(&mut self.handles, run, call)
+            || paimon_api::call(&mut self.handles, run, call)
+            || athena::call(run, call)
+            || spark::glue::call(run, call)
             || java::call(&mut self.handles, run, call)
             || java::use_handle(&mut self.handles, run, call)
             || spark::call(&mut self.spark, |run| spark::Session::start(run, launch), run, call)

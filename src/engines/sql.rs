@@ -126,6 +126,11 @@ impl Names {
         Self { engine, catalogs: BTreeMap::new(), catalog: None, namespace: None }
     }
 
+    /// A session that its client opens in a catalog and a namespace.
+    pub fn starting_in(engine: Engine, catalog: Option<&Value>, namespace: Option<&Value>) -> Self {
+        Self { catalog: catalog.cloned(), namespace: namespace.map(|level| vec![level.clone()]), ..Self::new(engine) }
+    }
+
     pub fn declares_any(&self) -> bool {
         self.catalogs.values().any(|ids| !ids.is_empty())
     }
@@ -163,6 +168,16 @@ impl Names {
     /// The catalog that a name starts with, or else the current one.
     pub fn catalog_of<'a>(&'a self, name: &'a Name) -> Option<&'a Value> {
         if name.parts.len() >= 3 { name.parts.first() } else { self.catalog.as_ref() }
+    }
+
+    /// The level before a name's last, or else the current namespace's last.
+    pub fn namespace_of<'a>(&'a self, name: &'a Name) -> Option<&'a Value> {
+        name.parts.iter().nth_back(1).or_else(|| self.namespace.as_ref()?.last())
+    }
+
+    /// What [`Aliases`] files a name under: `namespace.table`, as far as the session says.
+    pub fn local_key(&self, name: &Name) -> String {
+        self.namespace_of(name).into_iter().chain(name.parts.last()).map(Value::masked).collect::<Vec<_>>().join(".")
     }
 
     /// Resolves a name against the current catalog and namespace. What the session does not say is a hole, and an
@@ -213,6 +228,12 @@ impl Aliases {
         let behind = targets.first().map(|target| (run.declaration(target.catalog).clone(), target.table.clone()));
         run.export(SharedKey::Alias(self.engine, name.to_lowercase()), Shared::Alias(behind));
         self.targets.insert(name.to_lowercase(), targets);
+    }
+
+    /// What is filed under a name's [`Names::local_key`], or else was defined with no namespace in sight.
+    pub fn find(&self, run: &mut Run<'_>, names: &Names, name: &Name) -> Option<Vec<Target>> {
+        let keys = [names.local_key(name), name.parts.last()?.known()?.to_owned()];
+        keys.iter().find_map(|key| self.own(key).or_else(|| self.shared(run, key)))
     }
 
     pub fn own(&self, name: &str) -> Option<Vec<Target>> {

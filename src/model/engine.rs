@@ -41,5 +41,19 @@ engines! {
     PyIceberg "pyiceberg" "PyIceberg",
     PyPaimon "pypaimon" "pypaimon",
     IcebergJava "iceberg-java" "Iceberg's Java API",
+    PaimonJava "paimon-java" "Paimon's Java API",
     External "external" "the outside client",
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_engine_has_fixtures() {
+        let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/engines");
+        for engine in Engine::ALL.iter().filter(|&&engine| engine != Engine::External) {
+            assert!(fixtures.join(engine.id()).is_dir(), "{engine}");
+        }
+    }
 }

@@ -46,6 +46,7 @@ impl<'a> Worklist<'a> {
                     | Language::Properties
                     | Language::Xml
                     | Language::Yaml
+                    | Language::Terraform
             );
             let is_seed = match file.mentions {
                 Mentions::Lakehouse => true,

@@ -16,10 +16,9 @@ pub enum Mentions {
     Lakehouse,
 }
 
-const LAKEHOUSE: &str = r"iceberg|paimon|sql\.catalog\.";
+const LAKEHOUSE: &str = r"iceberg|paimon|sql\.catalog\.|catalog[ _]integration|linked_catalog";
 /// The engines, and the commands that feed them without naming them.
-const ENGINES: &str =
-    "spark|flink|trino|presto|starrocks|doris|duckdb|athena|metastore|sql-client|beeline|snowsql|/connectors|envsubst";
+const ENGINES: &str = "spark|flink|trino|presto|starrocks|doris|duckdb|athena|metastore|sql-client|beeline|snowsql|snowflake|/connectors|envsubst";
 
 fn finder(pattern: &str) -> Option<Regex> {
     RegexBuilder::new(pattern).case_insensitive(true).unicode(false).build().ok()

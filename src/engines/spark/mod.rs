@@ -2,6 +2,7 @@
 
 mod calls;
 mod catalogs;
+pub mod glue;
 mod launch;
 mod session;
 

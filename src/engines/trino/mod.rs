@@ -52,9 +52,7 @@ pub struct Session {
 
 impl Session {
     pub fn new(engine: Engine, catalog: Option<&Value>, schema: Option<&Value>) -> Self {
-        let mut names = Names::new(engine);
-        (names.catalog, names.namespace) = (catalog.cloned(), schema.map(|schema| vec![schema.clone()]));
-        Self { engine, names }
+        Self { engine, names: Names::starting_in(engine, catalog, schema) }
     }
 
     /// Follows `hive.iceberg-catalog-name` from the Hive connector to the catalog that holds Iceberg tables.
@@ -69,7 +67,7 @@ impl Session {
 
 impl SqlEngine for Session {
     fn resolve(&mut self, run: &mut Run<'_>, name: &Name) -> Vec<Target> {
-        let catalog = if name.parts.len() >= 3 { name.parts.first() } else { self.names.catalog.as_ref() };
+        let catalog = self.names.catalog_of(name);
         let is_system = catalog.is_some_and(|catalog| BUILT_IN.iter().any(|name| catalog.is(name)));
         if is_system || name.parts.iter().any(|part| part.is("information_schema")) {
             return Vec::new();

@@ -28,6 +28,8 @@ pub fn statement(mut cursor: Cursor<'_>, reads: &mut Reads) -> Option<StatementK
             StatementKind::CreateIntegration { name: cursor.identifier()?, options: options::assignments(cursor) }
         }
         "catalog" => catalog(cursor)?,
+        // A Snowflake task stands for the refresh that it schedules.
+        "task" if cursor.seek("alter iceberg table") => super::recognise::statement(cursor, reads)?,
         "secret" => {
             let name = cursor.identifier();
             cursor.seek("(").then_some(())?;
