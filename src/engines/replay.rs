@@ -1,6 +1,6 @@
 //! Plays one job's events through the engines, in order.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use super::clients::{self, Connection};
 use super::java::{self, Handles};
@@ -64,12 +64,12 @@ impl Job<'_> {
         Some(match engine {
             Engine::Spark => self.spark.get_or_insert_with(|| spark::Session::start(run, launch)),
             Engine::Flink => self.flink.get_or_insert_with(flink::Session::new),
-            _ => {
-                if !self.others.contains_key(&engine) {
-                    self.others.insert(engine, registry::sql_session(engine, launch.unwrap_or(&Launch::default()))?);
+            _ => match self.others.entry(engine) {
+                Entry::Occupied(open) => open.into_mut().as_mut(),
+                Entry::Vacant(slot) => {
+                    slot.insert(registry::sql_session(engine, launch.unwrap_or(&Launch::default()))?).as_mut()
                 }
-                self.others.get_mut(&engine)?.as_mut()
-            }
+            },
         })
     }
 
