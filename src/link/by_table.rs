@@ -123,7 +123,9 @@ fn is_evidence(tables: &Tables<'_>, meeting: &Meeting) -> bool {
         Cause::Format => is_named,
         _ => true,
     };
-    fits_cause && tables.is_firm_writer(meeting.writer) && tables.is_firm_reader(meeting.reader)
+    // Reading a table where it is registered from is no mistake.
+    let is_registration = matches!(tables.used(meeting.writer).access, Access::Register { .. });
+    fits_cause && !is_registration && tables.is_firm_writer(meeting.writer) && tables.is_firm_reader(meeting.reader)
 }
 
 /// Reports the meetings of a use that has no better one.
@@ -152,6 +154,7 @@ fn compare_with_other_producers(tables: &Tables<'_>, writer: UseId, found: &mut 
         written.is_known()
             && used.is_certain
             && used.table.is_known()
+            && !matches!(used.access, Access::Register { .. })
             && theirs.role != Role::Foreign
             && theirs.format == ours.declared.format
             && stack.name_the_same_table(writer, other)

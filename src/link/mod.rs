@@ -14,6 +14,7 @@ mod tables;
 use std::collections::{BTreeMap, HashSet};
 
 pub use across::Shared;
+pub use meeting::lies_in;
 
 use crate::engines::Fact;
 use crate::model::{

@@ -23,6 +23,8 @@ pub struct Reach<'a> {
     /// The writes and definitions that go through each catalog.
     writes: BTreeMap<CatalogId, Vec<UseId>>,
     reads: HashMap<CatalogId, Vec<UseId>>,
+    /// Catalogs that are given tables which exist elsewhere.
+    registers: HashSet<CatalogId>,
     /// Catalogs through which someone can query.
     readers: Vec<CatalogId>,
     /// For each writer, the other engines' readers whose store is not different.
@@ -34,13 +36,14 @@ pub struct Reach<'a> {
 impl<'a> Reach<'a> {
     /// `by_table` are the pairs that table names have given.
     pub fn new(stack: &'a Stack<'a>, by_table: &[Pair]) -> Self {
-        let (writes, reads, readers, reached, suppliers) = Default::default();
-        let mut reach = Self { stack, writes, reads, readers, reached, suppliers };
+        let (writes, reads, registers, readers, reached, suppliers) = Default::default();
+        let mut reach = Self { stack, writes, reads, registers, readers, reached, suppliers };
         for &id in &stack.uses {
             let used = stack.lake.table_use(id);
             match used.access {
                 _ if !is_catalog(stack.catalog_of(id)) => {}
                 Access::Write | Access::Create => reach.writes.entry(used.catalog).or_default().push(id),
+                Access::Register { .. } => drop(reach.registers.insert(used.catalog)),
                 Access::Read => reach.reads.entry(used.catalog).or_default().push(id),
                 _ => {}
             }
@@ -148,7 +151,8 @@ impl<'a> Reach<'a> {
     }
 
     pub fn supply(&self, reader: CatalogId) -> Supply {
-        self.suppliers(reader).map(|(_, supply)| *supply).max().unwrap_or(Supply::Nothing)
+        let registered = self.registers.contains(&reader).then_some(Supply::FromOthers);
+        self.suppliers(reader).map(|(_, supply)| *supply).chain(registered).max().unwrap_or(Supply::Nothing)
     }
 
     pub fn partner_environments(&self, reader: CatalogId) -> impl Iterator<Item = Option<Environment>> {

@@ -132,7 +132,7 @@ impl<'a> Tables<'a> {
         let is_copied = |meeting: &Meeting| {
             self.is_within_job(meeting)
                 && reader < meeting.writer
-                && self.is_write(meeting.writer)
+                && self.used(meeting.writer).access != Access::Create
                 && self.stack.catalog_of(meeting.writer).declared.role != Role::Publication
         };
         let used = self.used(reader);

@@ -7,6 +7,7 @@ mod destructive_drop;
 mod engine_faults;
 mod mismatch;
 mod paimon_publication;
+mod path_loaded_table;
 mod registered_twice;
 mod storage_mismatch;
 mod undecided;
@@ -34,6 +35,7 @@ const CHECKS: &[fn(&Context<'_>) -> Vec<Finding>] = &[
     engine_faults::check,
     mismatch::check,
     paimon_publication::check,
+    path_loaded_table::check,
     registered_twice::check,
     storage_mismatch::check,
     undecided::check,

@@ -10,7 +10,7 @@ use crate::eval::{self, EventKind};
 use crate::model::{Data, Declaration, Engine, MountSource, Settings, Value};
 
 /// A configuration further up than this says nothing about a SQL file's engine.
-const MAX_FOLDERS_UP: usize = 3;
+pub const MAX_FOLDERS_UP: usize = 3;
 /// Path words that mark SQL as another database's.
 const OTHER_DATABASES: &[&str] =
     &["postgres", "mysql", "mariadb", "oracle", "mssql", "sqlserver", "ksql", "clickhouse", "migration"];

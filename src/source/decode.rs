@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 /// Larger files are not parsed.
 pub const MAX_FILE_BYTES: usize = 16 << 20;
+/// Enough to tell a binary file from text.
+const FIRST_READ_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -33,10 +35,16 @@ pub enum ReadError {
     Binary,
 }
 
-/// Reads at most one byte more than the limit into `buffer`.
+/// Reads at most one byte more than the limit into `buffer`, and only the start of a binary file.
 pub(super) fn read_capped(path: &Path, buffer: &mut Vec<u8>) -> io::Result<()> {
     buffer.clear();
-    File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(buffer).map(drop)
+    buffer.reserve(FIRST_READ_BYTES);
+    let file = File::open(path)?;
+    let length = (&file).take(FIRST_READ_BYTES as u64).read_to_end(buffer)?;
+    if length == FIRST_READ_BYTES && (is_utf16(buffer) || memchr::memchr(0, buffer).is_none()) {
+        file.take((MAX_FILE_BYTES + 1 - length) as u64).read_to_end(buffer)?;
+    }
+    Ok(())
 }
 
 pub fn read(path: &Path) -> Result<Contents, ReadError> {

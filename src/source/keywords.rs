@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
 
 use super::decode;
 
@@ -20,26 +20,52 @@ const LAKEHOUSE: &str = r"iceberg|paimon|sql\.catalog\.|catalog[ _]integration|l
 /// The engines, and the commands that feed them without naming them.
 const ENGINES: &str = "spark|flink|trino|presto|starrocks|doris|duckdb|athena|metastore|sql-client|beeline|snowsql|snowflake|/connectors|envsubst";
 
-fn finder(pattern: &str) -> Option<Regex> {
-    RegexBuilder::new(pattern).case_insensitive(true).unicode(false).build().ok()
+// Lower-casing the text first keeps these few enough for a vectorised search, which case folding would not.
+static ANY_KEYWORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(&format!("{LAKEHOUSE}|{ENGINES}")).ok());
+static LAKEHOUSE_KEYWORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(LAKEHOUSE).ok());
+static USE_STATEMENT: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?-u:)(use|switch)[ 	]").ok());
+
+/// What one pass over a file's bytes shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signs {
+    pub mentions: Mentions,
+    /// Whether it may name a catalog without any keyword: it has a name of three parts, or SQL's `USE`.
+    pub may_name_catalog: bool,
 }
 
-static ANY_KEYWORD: LazyLock<Option<Regex>> = LazyLock::new(|| finder(&format!("{LAKEHOUSE}|{ENGINES}")));
-static LAKEHOUSE_KEYWORD: LazyLock<Option<Regex>> = LazyLock::new(|| finder(LAKEHOUSE));
+impl Signs {
+    pub const NONE: Self = Self { mentions: Mentions::Nothing, may_name_catalog: false };
+
+    /// Leaves `bytes` in lower case.
+    pub fn of(name: &str, bytes: &mut [u8]) -> Self {
+        if decode::is_utf16(bytes) {
+            let decoded = decode::decode(bytes).map(|contents| contents.text.as_bytes().to_vec());
+            return decoded.map_or(Self::NONE, |mut text| Self::of(name, &mut text));
+        }
+        bytes.make_ascii_lowercase();
+        let find = |finder: &Option<Regex>, from| Some(finder.as_ref()?.find_at(bytes, from)?.start());
+        let mentions = match find(&ANY_KEYWORD, 0) {
+            Some(_) if memchr::memchr(0, bytes).is_some() => return Self::NONE,
+            Some(first) if find(&LAKEHOUSE_KEYWORD, first).is_some() => Mentions::Lakehouse,
+            Some(_) => Mentions::Engine,
+            None => Mentions::Nothing,
+        };
+        let uses = || name.ends_with("ql") && find(&USE_STATEMENT, 0).is_some();
+        Self { mentions, may_name_catalog: mentions != Mentions::Nothing || has_three_part_name(bytes) || uses() }
+    }
+}
+
+fn has_three_part_name(bytes: &[u8]) -> bool {
+    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-`\"\\${}".contains(byte);
+    memchr::memchr_iter(b'.', bytes).any(|dot| {
+        let rest = &bytes[dot + 1..];
+        rest.iter().position(|byte| !is_in_name(byte)).is_some_and(|length| length > 0 && rest[length] == b'.')
+    })
+}
 
 impl Mentions {
     pub fn of(bytes: &[u8]) -> Self {
-        if decode::is_utf16(bytes) {
-            return decode::decode(bytes).map_or(Self::Nothing, |contents| Self::of(contents.text.as_bytes()));
-        }
-        let Some(first) = ANY_KEYWORD.as_ref().and_then(|finder| finder.find(bytes)) else { return Self::Nothing };
-        if memchr::memchr(0, bytes).is_some() {
-            Self::Nothing
-        } else if LAKEHOUSE_KEYWORD.as_ref().is_some_and(|finder| finder.is_match_at(bytes, first.start())) {
-            Self::Lakehouse
-        } else {
-            Self::Engine
-        }
+        Signs::of("", &mut bytes.to_vec()).mentions
     }
 }
 
@@ -54,5 +80,12 @@ mod tests {
         assert_eq!(Mentions::of(b"import trino"), Mentions::Engine);
         assert_eq!(Mentions::of(b"curl -d @sink.json connect:8083/connectors"), Mentions::Engine);
         assert_eq!(Mentions::of(b"select 1"), Mentions::Nothing);
+    }
+
+    #[test]
+    fn a_catalog_is_named_by_three_parts_or_by_use() {
+        let may_name = |text: &str| Signs::of("q.sql", &mut text.as_bytes().to_vec()).may_name_catalog;
+        assert!(may_name("SELECT * FROM lake.\"db\".t") && may_name("USE lake;"));
+        assert!(!may_name("SELECT a.b FROM warehouse t"));
     }
 }

@@ -11,6 +11,7 @@ mod walk;
 
 pub use decode::{Contents, Encoding, MAX_FILE_BYTES, ReadError, read};
 pub use keywords::Mentions;
+use keywords::Signs;
 pub use place::Place;
 pub use skip::SkipReason;
 pub use sources::{Position, Root, SourceFile, Sources};

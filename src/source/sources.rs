@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::decode::{self, Contents, Encoding, ReadError};
-use super::{FileId, Mentions, Place, SkipReason, Span};
+use super::{FileId, Mentions, Place, Signs, SkipReason, Span};
 
 /// A scanned folder.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,8 @@ pub struct Root {
 pub struct SourceFile {
     pub place: Place,
     pub mentions: Mentions,
+    /// Whether it has a keyword, or a name long enough to start with a catalog.
+    pub may_name_catalog: bool,
     pub skipped: Option<SkipReason>,
     contents: OnceLock<Box<Loaded>>,
 }
@@ -40,8 +42,8 @@ impl Loaded {
 }
 
 impl SourceFile {
-    pub(super) fn new(place: Place, mentions: Mentions, skipped: Option<SkipReason>) -> Self {
-        Self { place, mentions, skipped, contents: OnceLock::new() }
+    pub(super) fn new(place: Place, Signs { mentions, may_name_catalog }: Signs, skipped: Option<SkipReason>) -> Self {
+        Self { place, mentions, may_name_catalog, skipped, contents: OnceLock::new() }
     }
 }
 
@@ -75,7 +77,11 @@ impl Sources {
     /// One root of `(path, text)` files that are not on disk.
     pub fn in_memory(files: &[(&str, &str)]) -> Self {
         let files = files.iter().map(|&(path, text)| {
-            let file = SourceFile::new(Place { root: 0, path: path.into() }, Mentions::of(text.as_bytes()), None);
+            let file = SourceFile::new(
+                Place { root: 0, path: path.into() },
+                Signs::of(path, &mut text.as_bytes().to_vec()),
+                None,
+            );
             file.contents.get_or_init(|| Loaded::new(Ok(Contents { text: text.into(), encoding: Encoding::Utf8 })));
             file
         });
@@ -84,7 +90,7 @@ impl Sources {
 
     /// Adds text that spans can point into but that no path leads to: samelake.toml, or a file of another repository.
     pub fn attach(&mut self, root: usize, repository: &str, shown_path: &str, text: &str) -> FileId {
-        let file = SourceFile::new(Place { root, path: shown_path.into() }, Mentions::Nothing, Some(SkipReason::Own));
+        let file = SourceFile::new(Place { root, path: shown_path.into() }, Signs::NONE, Some(SkipReason::Own));
         file.contents.get_or_init(|| Loaded::new(Ok(Contents { text: text.into(), encoding: Encoding::Utf8 })));
         self.files.push(file);
         self.attached.push(repository.to_owned());

@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use globset::GlobSet;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
-use super::{Mentions, Place, Root, SkipReason, SourceFile, Sources, decode, skip};
+use super::{Mentions, Place, Root, Signs, SkipReason, SourceFile, Sources, decode, skip};
 
 /// Which files of one root count. All paths and patterns start at the repository root.
 #[derive(Clone, Debug, Default)]
@@ -117,13 +117,16 @@ impl Walker<'_> {
     fn file(&self, place: Place, path: &Path, buffer: &mut Vec<u8>) -> Found {
         let own = || self.options.own_files.iter().any(|own| own == path).then_some(SkipReason::Own);
         let skipped = self.excluded(&place).or_else(|| skip::file(place.name())).or_else(own);
-        let mentions =
-            if skipped.is_some() || skip::is_data(place.name()) { Mentions::Nothing } else { search(path, buffer) };
-        Found::File(SourceFile::new(place, mentions, skipped))
+        let is_searched = skipped.is_none() && !skip::is_data(place.name());
+        let signs = if is_searched { search(place.name(), path, buffer) } else { Signs::NONE };
+        Found::File(SourceFile::new(place, signs, skipped))
     }
 
     fn place(&self, path: &Path) -> Option<Place> {
-        let path = path.strip_prefix(&self.root.folder).ok()?.to_str().filter(|path| !path.is_empty())?;
+        // Every path starts with the root's own text, and comparing by components would cost more than the search.
+        let below = path.as_os_str().as_encoded_bytes().get(self.root.folder.as_os_str().len()..)?;
+        let path = std::str::from_utf8(below).ok()?.trim_start_matches(std::path::MAIN_SEPARATOR);
+        let path = Some(path).filter(|path| !path.is_empty())?;
         Some(Place { root: self.index, path: path.replace(std::path::MAIN_SEPARATOR, "/") })
     }
 
@@ -141,7 +144,8 @@ impl Walker<'_> {
     }
 }
 
-fn search(path: &Path, buffer: &mut Vec<u8>) -> Mentions {
+fn search(name: &str, path: &Path, buffer: &mut Vec<u8>) -> Signs {
     // A file that cannot be opened may declare anything, and the attempt to parse it will report why.
-    decode::read_capped(path, buffer).map_or(Mentions::Lakehouse, |()| Mentions::of(buffer))
+    let unopened = Signs { mentions: Mentions::Lakehouse, may_name_catalog: true };
+    decode::read_capped(path, buffer).map_or(unopened, |()| Signs::of(name, buffer))
 }
