@@ -151,6 +151,15 @@ impl Deployment {
         servers.all(|other| other.kind == first.kind && store(other) == store(first)).then_some(first)
     }
 
+    /// For a Service that the stack runs in one other namespace only: its name, the one asked for, and that one.
+    pub fn in_other_namespace(&self, stack: StackId, endpoint: &Endpoint) -> Option<(String, String, String)> {
+        let Host::Cluster { service, namespace: Some(asked) } = &endpoint.host else { return None };
+        let cluster = self.cluster(stack);
+        let [(only, _)] = cluster.services.get(service)?.as_slice() else { return None };
+        let actual = only.namespace.clone().filter(|actual| actual != asked)?;
+        Some((service.clone(), asked.clone(), actual))
+    }
+
     pub(super) fn is_cluster_host(&self, stack: StackId, host: &str) -> bool {
         let cluster = self.cluster(stack);
         let is_own =

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::keys::Keys;
 use super::run::Run;
 use crate::model::secret::{self, Secret};
 use crate::model::{
@@ -98,7 +99,13 @@ impl Draft {
         if self.is_complete && self.setting(field).is_none() {
             let at = self.setting(Field::Backend).map_or(self.span, |chosen| chosen.value.span());
             let finding = self.refusal(&format!("a {backend} needs `{key}`")).help(format!("Set `{key}`."));
-            run.fault(finding.label(at, format!("`{key}` is missing")));
+            let misspelt = Keys::of(self).in_place_of(&super::iceberg::checks::key_of(field));
+            run.fault(match misspelt {
+                Some(setting) => finding
+                    .help(format!("Rename `{}` to `{key}`.", setting.key))
+                    .label(setting.key.span(), "has no effect"),
+                None => finding.label(at, format!("`{key}` is missing")),
+            });
         }
     }
 

@@ -4,7 +4,7 @@ use regex::Regex;
 
 use super::draft::Draft;
 use super::hadoop::HadoopConf;
-use super::run::{Run, Target};
+use super::run::{Fact, Run, Target};
 use super::{iceberg, paimon, patterns, sql};
 use crate::eval::Document;
 use crate::model::{Access, Backend, Data, Declaration, Engine, Field, Format, Setting, Settings, TableName, Value};
@@ -42,6 +42,8 @@ pub fn read(run: &mut Run<'_>, document: &Document) {
         .iter()
         .filter_map(|option| Some(Setting::new(option.key.strip_prefix(TABLE)?, option.value.clone())))
         .collect();
+    let is_endless = source.flattened().get("scan.startup.mode").is_none_or(|mode| !mode.is("snapshot"))
+        && pipeline.flattened().get("pipeline.execution.runtime-mode").is_none_or(|mode| !mode.is("batch"));
     let tables = tables(pipeline, source, kind.span());
     let draft = Draft::new(Engine::FlinkCdc, format, name.clone(), kind.span());
     for catalog in run.declare_each(&sink, |run, sink| Some(declare(run, draft.clone(), sink))) {
@@ -49,6 +51,9 @@ pub fn read(run: &mut Run<'_>, document: &Document) {
             let auto_create = Some(kind.span());
             let target = Target { auto_create, is_certain: *is_certain, ..Target::new(catalog, table.clone()) };
             run.record(&target, Access::Write, *span);
+            if is_endless {
+                run.fact(Fact::FlinkWrite { table: table.clone(), span: *span, sources: None });
+            }
             // A captured table keeps its source's primary key.
             sql::note_paimon_options(run, &[target], &options, Some(*span));
         }

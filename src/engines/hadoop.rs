@@ -6,7 +6,7 @@ use crate::model::{Backend, Field, Setting, Settings, Value};
 
 pub const METASTORE_URIS: &[&str] = &["hive.metastore.uris", "metastore.thrift.uris"];
 pub const WAREHOUSE_DIR: &str = "hive.metastore.warehouse.dir";
-const CLIENT_FACTORY: &str = "hive.metastore.client.factory.class";
+pub const CLIENT_FACTORY: &str = "hive.metastore.client.factory.class";
 const S3_KEYS: &[&str] = &[
     "fs.s3a.endpoint",
     "fs.s3a.path.style.access",

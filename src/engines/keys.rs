@@ -3,9 +3,11 @@
 //! An engine lists its [`Key`]s that decide where data lands and calls [`Keys::check`]. A key that is merely unknown
 //! is never reported: it must be a near miss, another engine's spelling, or in a place where it does nothing.
 
+use std::collections::HashMap;
+
 use super::draft::Draft;
-use super::run::Run;
-use crate::model::{Backend, Finding, Rule, Setting, Settings, Severity, Value};
+use super::run::{Fact, Run};
+use crate::model::{Backend, Conditions, Engine, Field, Finding, Rule, Setting, Settings, Severity, Value};
 
 /// A shorter word is one slip away from too many real ones.
 const MIN_LETTERS_FOR_A_SLIP: usize = 6;
@@ -33,6 +35,10 @@ impl Key {
         Self { default: Some(default), ..self }
     }
 
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
     pub fn is_meant_by(&self, written: &str) -> bool {
         self.foreign.contains(&written) || is_near_miss(written, self.name)
     }
@@ -57,6 +63,11 @@ impl<'a> Keys<'a> {
     /// The settings that start with `prefix`.
     pub fn new(reader: impl ToString, settings: &'a Settings, prefix: &str) -> Self {
         let named = settings.iter().filter_map(|setting| Some((setting.key.masked().strip_prefix(prefix)?, setting)));
+        Self::named(reader, named)
+    }
+
+    /// Settings with their names; each key ends in its name.
+    pub fn named(reader: impl ToString, named: impl Iterator<Item = (&'a str, &'a Setting)>) -> Self {
         Self { reader: reader.to_string(), named: named.collect() }
     }
 
@@ -64,7 +75,10 @@ impl<'a> Keys<'a> {
     pub fn of(draft: &'a Draft) -> Self {
         let named = draft.properties.iter().map(|(name, setting)| (name.as_str(), setting));
         let written = named.filter(|(name, setting)| ends_with(setting.key.masked(), name));
-        Self { reader: draft.engine.to_string(), named: written.collect() }
+        // Spark hands a catalog its options in a CaseInsensitiveStringMap.
+        let is_folded =
+            |name: &str| draft.engine == Engine::Spark && is_identity(&name.to_lowercase()) && !is_identity(name);
+        Self::named(draft.engine, written.filter(|(name, _)| !is_folded(name)))
     }
 
     /// Leaves out the keys that are real although they look like a miss.
@@ -85,6 +99,11 @@ impl<'a> Keys<'a> {
 
     /// Reports each setting that was meant as one of `keys`.
     pub fn check(&self, run: &mut Run<'_>, keys: &[Key]) {
+        self.findings(keys).into_iter().for_each(|finding| run.fault(finding));
+    }
+
+    pub fn findings(&self, keys: &[Key]) -> Vec<Finding> {
+        let mut findings = Vec::new();
         for (name, setting) in self.named.iter().filter(|(name, _)| keys.iter().all(|key| key.name != *name)) {
             let Some(key) = keys.iter().find(|key| key.is_meant_by(name)) else { continue };
             let written = setting.key.masked();
@@ -98,12 +117,38 @@ impl<'a> Keys<'a> {
                 (None, None) => format!("`{right}` stays unset"),
             };
             let finding = ignored(&self.reader, setting, &effect);
-            run.fault(match in_force {
+            findings.push(match in_force {
                 Some(_) => finding.help("Remove it.").at_most(Severity::Note),
                 None => finding.help(format!("Rename it to `{right}`.")),
             });
         }
+        findings
     }
+}
+
+/// Whether one of Iceberg's or Paimon's own catalog properties takes part in finding a table.
+pub fn is_identity(name: &str) -> bool {
+    let others = ["catalog-impl", "catalog-type", "catalog-key", "metastore", "default-namespace"];
+    others.contains(&name)
+        || Field::ALL.iter().any(|field| *field != Field::PathStyleAccess && field.property() == name)
+}
+
+/// Notes each key that decides where data lands and is given two values. A rule tells a slip from an override.
+pub fn note_repeats(run: &mut Run<'_>, engine: Engine, settings: &Settings, is_identity: fn(&str) -> bool) {
+    let mut latest: HashMap<&str, &Setting> = HashMap::new();
+    for setting in settings.iter().filter(|setting| setting.key.known().is_some_and(is_identity)) {
+        let Some(earlier) = latest.insert(setting.key.masked(), setting) else { continue };
+        let text = |setting: &Setting| Some(setting.value.known()?.trim().trim_end_matches('/').to_owned());
+        if text(earlier).zip(text(setting)).is_some_and(|(first, last)| first != last) {
+            run.fact(Fact::Repeated { engine, earlier: earlier.clone(), later: setting.clone() });
+        }
+    }
+}
+
+/// The setting that selects `backend`, as the draft's engine spells it.
+pub fn selecting(draft: &Draft, backend: &Backend) -> Option<String> {
+    let declared = draft.clone().under(Conditions::default(), backend.clone());
+    super::advice(&declared, backend, Field::Backend, "").map(|line| format!("`{line}`"))
 }
 
 fn ends_with(key: &str, name: &str) -> bool {

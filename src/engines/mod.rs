@@ -20,18 +20,20 @@ mod paimon;
 mod paimon_api;
 mod patterns;
 mod placeholders;
+mod properties_file;
 mod publication;
 mod pyiceberg;
 mod registry;
 mod replay;
 mod run;
+mod servers;
 mod snowflake;
 mod spark;
 mod sql;
 mod surroundings;
 mod trino;
 
-pub use iceberg::{backend_of, name_in_path};
+pub use iceberg::{backend_of, frozen_by, name_in_path, read_only_by, rejection};
 pub use launch::{Input, Launch, launches};
 pub use publication::publications;
 pub use registry::{
@@ -40,4 +42,5 @@ pub use registry::{
 };
 pub use replay::replay;
 pub use run::{Fact, Outcome};
+pub use servers::server_faults;
 pub use surroundings::{ConfKind, Export, Shared, SharedKey, Surroundings};

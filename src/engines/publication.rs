@@ -4,8 +4,8 @@ use super::draft::Draft;
 use super::hadoop;
 use crate::model::{Backend, Declaration, Field, Format, Role, Settings, TableName, Value};
 
-const TABLE_DEFAULT: &str = "table-default.";
-const PREFIX: &str = "metadata.iceberg.";
+pub const TABLE_DEFAULT: &str = "table-default.";
+pub const PREFIX: &str = "metadata.iceberg.";
 
 /// One Iceberg address of a Paimon table.
 pub struct Publication {

@@ -18,6 +18,7 @@ pub const DOCUMENT_READERS: &[fn(&mut Run<'_>, &Document)] = &[
     debezium::read,
     flink_cdc::read,
     flink::read,
+    flink::read_settings,
     snowflake::read,
     athena::read,
 ];

@@ -17,6 +17,7 @@ pub fn replay(events: &[Event], launch: Option<&Launch>, around: &dyn Surroundin
     let mut job = Job { launch, last_engine: launch.and_then(|launch| launch.engine), ..Job::default() };
     if job.last_engine == Some(Engine::Spark) {
         job.session(&run, Engine::Spark);
+        launch.into_iter().for_each(|launch| spark::check_launch(&mut run, launch));
     }
     launch.into_iter().for_each(|launch| flink::run_action(&mut run, launch));
     for event in events {
@@ -32,6 +33,7 @@ pub fn replay(events: &[Event], launch: Option<&Launch>, around: &dyn Surroundin
     }
     run.conditions = Default::default();
     job.finish(&mut run);
+    flink::note_stream_program(&mut run, events);
     // Documents come last, so that a dict which a session has used is not taken for another session's settings.
     for event in events {
         if let EventKind::Settings(document) = &event.kind

@@ -1,8 +1,11 @@
 //! What the engines record while one job is replayed.
 
+use std::collections::BTreeSet;
+
 use super::{Export, Shared, SharedKey, Surroundings, placeholders};
 use crate::model::{
-    Access, CatalogId, Conditions, Declaration, Engine, Finding, JobId, Role, Settings, TableName, TableUse, Value,
+    Access, CatalogId, Conditions, Declaration, Engine, Finding, JobId, Role, Setting, Settings, TableName, TableUse,
+    Value,
 };
 use crate::source::Span;
 
@@ -18,6 +21,20 @@ pub enum Fact {
     /// A reader that stays on the snapshot which it first saw: of one table, or of all in its catalog. `cause` goes
     /// on from "it", as in "it caches tables for ever". It is reported only when something else writes the table.
     StaleReader { catalog: CatalogId, table: Option<TableName>, span: Span, cause: String, help: String },
+    /// Spark has options for a catalog and no class for it. The finding holds unless another job registers the name.
+    Unregistered { name: Value, finding: Finding },
+    /// One group of settings gives a key two values.
+    Repeated { engine: Engine, earlier: Setting, later: Setting },
+    /// An engine reads a file as Java properties; `is_needed` says whether its first key decides where data lands.
+    PropertiesFile { engine: Engine, first_key: Value, is_needed: bool },
+    /// Trino is sent `CREATE CATALOG`.
+    TrinoCreatesCatalog(Span),
+    /// All of a Flink cluster's settings are in the repository, starting here.
+    FlinkSettings(Span),
+    /// A Flink table by its last name in lower case, and whether its rows never end.
+    FlinkSource { name: String, is_endless: bool },
+    /// Flink writes what it reads from the tables `sources`, or with `None` from an endless stream.
+    FlinkWrite { table: TableName, span: Span, sources: Option<BTreeSet<String>> },
 }
 
 impl Fact {

@@ -22,6 +22,9 @@ pub trait SqlEngine {
         true
     }
 
+    /// Called after each statement, with the index of the first use that it has recorded.
+    fn executed(&mut self, _run: &mut Run<'_>, _statement: &Statement, _first_use: usize) {}
+
     /// Called when the job ends.
     fn finish(&mut self, _run: &mut Run<'_>) {}
 }
@@ -37,6 +40,12 @@ pub fn execute_text(engine: &mut dyn SqlEngine, run: &mut Run<'_>, text: &Value)
 }
 
 pub fn execute(engine: &mut dyn SqlEngine, run: &mut Run<'_>, statement: &Statement) {
+    let first_use = run.outcome.uses.len();
+    record_uses(engine, run, statement);
+    engine.executed(run, statement, first_use);
+}
+
+fn record_uses(engine: &mut dyn SqlEngine, run: &mut Run<'_>, statement: &Statement) {
     for read in &statement.reads {
         use_table(engine, run, read, &Access::Read);
     }
@@ -102,6 +111,7 @@ pub fn note_paimon_options(run: &mut Run<'_>, targets: &[Target], options: &Sett
     for target in targets {
         if run.declaration(target.catalog).format == Format::Paimon {
             let (table, options) = (target.table.clone(), options.map_values(|value| run.settle(value)));
+            super::paimon::checks::table(run, target.catalog, &options);
             run.fact(Fact::PaimonOptions { catalog: target.catalog, table, options, primary_key });
         }
     }

@@ -2,17 +2,26 @@
 
 mod aliased_catalogs;
 mod auto_create;
+mod conflicting_settings;
 mod describe;
 mod destructive_drop;
 mod engine_faults;
+mod ephemeral_catalog;
+mod ignored_key;
+mod invalid_catalog;
+mod invalid_table_name;
+mod mentions;
 mod mismatch;
+mod never_commits;
 mod paimon_publication;
 mod path_loaded_table;
 mod registered_twice;
+mod stale_reader;
 mod storage_mismatch;
 mod undecided;
 mod undeclared_catalog;
 mod unreadable_file;
+mod wrong_endpoint;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -31,16 +40,24 @@ pub struct Context<'a> {
 const CHECKS: &[fn(&Context<'_>) -> Vec<Finding>] = &[
     aliased_catalogs::check,
     auto_create::check,
+    conflicting_settings::check,
     destructive_drop::check,
     engine_faults::check,
+    ephemeral_catalog::check,
+    ignored_key::check,
+    invalid_catalog::check,
+    invalid_table_name::check,
     mismatch::check,
+    never_commits::check,
     paimon_publication::check,
     path_loaded_table::check,
     registered_twice::check,
+    stale_reader::check,
     storage_mismatch::check,
     undecided::check,
     undeclared_catalog::check,
     unreadable_file::check,
+    wrong_endpoint::check,
 ];
 
 /// Every finding, the worst first and then in file order.

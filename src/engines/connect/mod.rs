@@ -1,17 +1,20 @@
 //! The Kafka Connect Iceberg sink, Apache's and Tabular's (`IcebergSinkConfig`).
 
+mod delivery;
+mod keys;
 mod routing;
 
 use super::draft::Draft;
 use super::hadoop::{self, HadoopConf};
 use super::run::Run;
-use super::{iceberg, placeholders};
+use super::{iceberg, placeholders, properties_file};
 use crate::eval::Document;
 use crate::model::{Data, Declaration, Engine, Finding, Format, Rule, Settings, Value};
 use crate::source::Span;
 
 pub const CATALOG_PREFIX: &str = "iceberg.catalog.";
 pub const CATALOG_NAME: &str = "iceberg.catalog";
+const GROUP_ID: &str = "iceberg.connect.group-id";
 const DEFAULT_CATALOG_NAME: &str = "iceberg";
 
 /// One connector's configuration.
@@ -19,14 +22,31 @@ struct Sink {
     settings: Settings,
     /// The line that makes it an Iceberg sink.
     span: Span,
+    class: Value,
+    /// The connector's name, where it is given around the settings.
+    name: Option<Value>,
 }
 
 /// Replays every sink in a document: flat, under `config`, or as Strimzi's and Confluent's resources have it.
 pub fn read(run: &mut Run<'_>, document: &Document) {
     let mut sinks = Vec::new();
-    document.data.walk(&mut |data| sinks.extend(Sink::at(data)));
+    if properties_file::is_one(document) {
+        let written = document.data.settings();
+        sinks.extend(Sink::at(&properties_file::as_meant(written.clone(), keys::is_identity).into()));
+        if !sinks.is_empty() {
+            properties_file::check(run, Engine::KafkaConnect, &written, keys::is_identity);
+        }
+    } else {
+        document.data.walk(&mut |data| sinks.extend(Sink::at(data)));
+    }
+    if let [only] = sinks.as_mut_slice() {
+        only.name = document.data.get("name").or(document.data.at(&["metadata", "name"])).and_then(Data::as_value);
+    }
     for mut sink in sinks {
         sink.settings = sink.settings.map_values(|value| expand(run, value).trim());
+        super::keys::note_repeats(run, Engine::KafkaConnect, &sink.settings, keys::is_identity);
+        let loses_pattern = keys::check(run, &sink);
+        delivery::check(run, &sink, loses_pattern);
         let Some(first) = sink.settings.iter().find(|setting| setting.key.masked().starts_with(CATALOG_PREFIX)) else {
             if !sink.settings.has_unknown_keys() && routing::names_tables(&sink.settings) {
                 run.fault(
@@ -60,7 +80,7 @@ impl Sink {
         let is_sink = name.ends_with("IcebergSinkConnector")
             || name == "IcebergSink"
             || class.known().is_none() && routing::names_tables(&settings);
-        is_sink.then(|| Self { settings, span: class.span() })
+        is_sink.then(|| Self { settings, span: class.span(), class: class.clone(), name: None })
     }
 
     fn refusal(&self, reason: &str) -> Finding {

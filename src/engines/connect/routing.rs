@@ -4,22 +4,26 @@ use super::Sink;
 use crate::engines::run::{Run, Target};
 use crate::model::{Access, CatalogId, Settings, TableName, Value};
 
-const TABLES: &str = "iceberg.tables";
-const DYNAMIC: &str = "iceberg.tables.dynamic-enabled";
-const ROUTE_FIELD: &str = "iceberg.tables.route-field";
-const AUTO_CREATE: &str = "iceberg.tables.auto-create-enabled";
+pub const TABLES: &str = "iceberg.tables";
+pub const DYNAMIC: &str = "iceberg.tables.dynamic-enabled";
+pub const ROUTE_FIELD: &str = "iceberg.tables.route-field";
+pub const AUTO_CREATE: &str = "iceberg.tables.auto-create-enabled";
 
 pub fn names_tables(settings: &Settings) -> bool {
     settings.first_of(&[TABLES, DYNAMIC]).is_some()
 }
 
+/// The names in `iceberg.tables`; `None` when it is not set.
+pub fn listed_tables(run: &Run<'_>, settings: &Settings) -> Option<Vec<Value>> {
+    let list = run.settle(settings.get(TABLES)?);
+    Some(list.split(",").iter().map(Value::trim).filter(|name| !name.is_empty()).collect())
+}
+
 pub fn record_writes(run: &mut Run<'_>, sink: &Sink, catalog: CatalogId) {
     let settings = &sink.settings;
     validate(run, sink);
-    let names = match (settings.get(TABLES), settings.get(ROUTE_FIELD)) {
-        (Some(tables), _) => {
-            run.settle(tables).split(",").iter().map(Value::trim).filter(|name| !name.is_empty()).collect()
-        }
+    let names = match (listed_tables(run, settings), settings.get(ROUTE_FIELD)) {
+        (Some(tables), _) => tables,
         (None, Some(field)) => vec![routed_name(settings, field).to_lowercase()],
         (None, None) => vec![Value::unknown(sink.span)],
     };

@@ -1,9 +1,10 @@
 //! The options of `CREATE CATALOG` and of connector tables.
 
+use super::checks;
 use crate::engines::draft::Draft;
 use crate::engines::hadoop::{self, HadoopConf};
 use crate::engines::run::{Run, Target};
-use crate::engines::{iceberg, paimon, sql};
+use crate::engines::{iceberg, keys, paimon, sql};
 use crate::model::{Backend, CatalogId, Declaration, Engine, Format, Role, Settings, TableName, Value};
 use crate::syntax::sql::CreateTable;
 
@@ -13,7 +14,9 @@ pub const SHORT_TYPES: &[&str] = &["hive", "hadoop", "rest"];
 
 /// The catalog of a `CREATE CATALOG`; none if it is of another type.
 pub fn declare(run: &mut Run<'_>, name: &Value, options: &Settings) -> Vec<CatalogId> {
+    keys::note_repeats(run, Engine::Flink, options, keys::is_identity);
     run.declare_each(options, |run, options| {
+        checks::factory(run, name, options.get("type")?);
         let kind = options.get("type")?.masked().to_lowercase();
         let mut draft = Draft::new(Engine::Flink, Format::Iceberg, name.clone(), name.span());
         draft.take(options, "");
@@ -34,8 +37,9 @@ pub fn declare(run: &mut Run<'_>, name: &Value, options: &Settings) -> Vec<Catal
 }
 
 fn iceberg_catalog(run: &mut Run<'_>, mut draft: Draft, options: &Settings) -> Declaration {
-    let backend = iceberg::choose(run, &mut draft, TYPE_KEY, SHORT_TYPES);
     let hadoop = hadoop_conf(run, options);
+    iceberg::checks::default_backend(run, &draft, TYPE_KEY, &hadoop, draft.is_complete);
+    let backend = iceberg::choose(run, &mut draft, TYPE_KEY, SHORT_TYPES);
     iceberg::initialize(run, draft, backend, "", &hadoop)
 }
 
@@ -59,6 +63,8 @@ pub fn connector_table(run: &mut Run<'_>, table: &CreateTable, database: &Value)
     if !connector.is("iceberg") {
         return Vec::new();
     }
+    keys::note_repeats(run, Engine::Flink, options, |key| key.starts_with("catalog-") || keys::is_identity(key));
+    checks::connector_names(run, options, database, own_name);
     // FlinkDynamicTableFactory builds a new catalog from these options alone, whatever else has that name.
     let ids = run.declare_each(options, |run, options| {
         let name = options.get("catalog-name").cloned();

@@ -3,14 +3,17 @@
 mod action;
 mod calls;
 mod catalog;
+mod checks;
 mod session;
 mod stored;
+mod streaming;
 
 pub use action::run_action;
 pub use calls::call;
 pub use catalog::{SHORT_TYPES, TYPE_KEY};
 pub use session::Session;
 pub use stored::read;
+pub use streaming::{note_stream_program, read_settings};
 
 use super::launch::{Input, Launch, assignments, option_values};
 use crate::eval::Document;

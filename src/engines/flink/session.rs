@@ -1,6 +1,7 @@
 //! One TableEnvironment: its catalogs, its current catalog and database, and its local tables.
 
-use super::catalog;
+use super::streaming::Streams;
+use super::{catalog, checks};
 use crate::engines::run::{Fact, Run, Target};
 use crate::engines::sql::{self, Aliases, Names, SqlEngine, argument};
 use crate::engines::{Shared, SharedKey, iceberg, paimon};
@@ -17,11 +18,20 @@ pub struct Session {
     locals: Aliases,
     /// Whether it moves rows, which an init file may not.
     has_queries: bool,
+    /// The catalog that an init file nearby makes current.
+    inherited: Option<Value>,
+    streams: Streams,
 }
 
 impl Session {
     pub fn new() -> Self {
-        Self { names: Names::new(Engine::Flink), locals: Aliases::new(Engine::Flink), has_queries: false }
+        Self {
+            names: Names::new(Engine::Flink),
+            locals: Aliases::new(Engine::Flink),
+            has_queries: false,
+            inherited: None,
+            streams: Streams::default(),
+        }
     }
 
     pub fn create_catalog(&mut self, run: &mut Run<'_>, name: &Value, options: &Settings) {
@@ -41,7 +51,7 @@ impl Session {
             && !self.names.declares_any()
             && let Some(Shared::Current { catalog, namespace }) = run.around.shared(&SharedKey::Current(Engine::Flink))
         {
-            self.names.catalog = Some(catalog.clone());
+            (self.names.catalog, self.inherited) = (Some(catalog.clone()), Some(catalog.clone()));
             self.names.namespace = self.names.namespace.take().or_else(|| namespace.clone());
         }
     }
@@ -78,6 +88,11 @@ impl Session {
 
     fn create_table(&mut self, run: &mut Run<'_>, table: &CreateTable) {
         let in_catalog = if table.is_temporary { Vec::new() } else { self.in_catalog(run, &table.name) };
+        let is_stated = table.name.parts.len() >= 3 || self.names.catalog != self.inherited;
+        if let Some(target) = in_catalog.first().filter(|target| target.is_certain) {
+            let misplaced = checks::inside_catalog(run.declaration(target.catalog), table, is_stated);
+            misplaced.into_iter().for_each(|finding| run.fault(finding));
+        }
         let connector = table.options.get("connector");
         let is_own_format =
             |target: &Target| connector.is_none_or(|name| name.is(run.declaration(target.catalog).format.id()));
@@ -156,6 +171,10 @@ impl SqlEngine for Session {
             _ => return false,
         }
         true
+    }
+
+    fn executed(&mut self, run: &mut Run<'_>, statement: &Statement, first_use: usize) {
+        self.streams.statement(run, statement, first_use);
     }
 
     fn finish(&mut self, run: &mut Run<'_>) {

@@ -22,6 +22,7 @@ pub fn call(
     run: &mut Run<'_>,
     call: &Call,
 ) -> bool {
+    super::checks::write_option(run, call);
     let has = |names: &[&str]| call.chain().any(|link| names.contains(&link.name.as_str()));
     let on_session = call.receiver.as_deref().is_some_and(is_session);
     let (reads, writes) = (has(&["read", "readStream"]), has(&["write", "writeStream"]));

@@ -1,5 +1,6 @@
 //! `spark.sql.catalog.<name>` and its sub-keys.
 
+use super::checks;
 use crate::engines::draft::Draft;
 use crate::engines::hadoop::{self, HadoopConf};
 use crate::engines::run::Run;
@@ -36,6 +37,9 @@ pub fn build(run: &mut Run<'_>, conf: &Settings, name: &str, is_complete: bool) 
     }
     let hadoop = hadoop_conf(run, conf).with(conf, &format!("{prefix}hadoop."));
     let has_type = draft.get("type").or(draft.get(iceberg::IMPL)).is_some();
+    if registration.is_none() && !conf.has_unknown_keys() && !run.around.has_unseen_conf() {
+        checks::unregistered(run, &draft);
+    }
     match registration.and_then(|setting| setting.value.known()) {
         Some(class) if class.starts_with("org.apache.paimon.") => {
             draft.format = Format::Paimon;
@@ -43,6 +47,7 @@ pub fn build(run: &mut Run<'_>, conf: &Settings, name: &str, is_complete: bool) 
             if class.ends_with("SparkGenericCatalog") {
                 draft.default_to(Field::Warehouse, conf.setting("spark.sql.warehouse.dir"));
                 draft.is_complete = false;
+                checks::session_halves(run, &draft, paimon::METASTORE, conf, &hadoop_conf(run, conf));
                 if conf.get("spark.sql.catalogImplementation").is_some_and(|kind| kind.is("hive")) {
                     fallback = Backend::Hive;
                 }
@@ -54,6 +59,12 @@ pub fn build(run: &mut Run<'_>, conf: &Settings, name: &str, is_complete: bool) 
         None if registration.is_none() && draft.is_complete || !has_type => None,
         _ => {
             let is_seen = draft.is_complete;
+            // Whoever registers a catalog and gives its address also gives its type.
+            let sees_type = is_seen || !conf.has_unknown_keys() && !run.around.has_unseen_conf();
+            iceberg::checks::default_backend(run, &draft, "type", &hadoop, sees_type);
+            if registration.is_some_and(|class| class.value.masked().ends_with("SparkSessionCatalog")) {
+                checks::session_halves(run, &draft, "type", conf, &hadoop_conf(run, conf));
+            }
             // A catalog that is registered here with no type means the default, wherever the rest may come from.
             draft.is_complete |= !has_type && !conf.has_unknown_keys() && draft.setting(Field::Uri).is_none();
             let backend = iceberg::choose(run, &mut draft, "type", &[]);

@@ -69,9 +69,8 @@ fn is_all_hole(word: &Value) -> bool {
 }
 
 fn conf_options(words: &[Value]) -> Settings {
-    let given = assignments(option_values(words, &["--conf", "-c"]));
-    let mut settings: Settings =
-        given.into_iter().filter(|setting| setting.key.masked().starts_with("spark.")).collect();
+    // Spark drops a key that lacks `spark.`. That is reported by itself, so pairing goes by what was meant.
+    let mut settings = assignments(option_values(words, &["--conf", "-c"]));
     let after_option =
         |index: usize| index > 0 && words[index - 1].masked().starts_with('-') && !words[index - 1].is("--conf");
     let unseen = words.iter().enumerate().find(|&(index, word)| is_all_hole(word) && !after_option(index));

@@ -2,24 +2,27 @@
 
 mod calls;
 mod catalogs;
+mod checks;
 pub mod glue;
 mod launch;
 mod session;
 
 pub use calls::{call, is_session};
 pub use catalogs::CATALOG_PREFIX;
+pub use checks::launch as check_launch;
 pub use launch::{emr_launches_by_call, launch_by_call, launch_by_command, launches_in};
 pub use session::Session;
 
+use super::properties_file;
 use super::run::Run;
 use super::sql::SqlEngine;
 use crate::eval::Document;
-use crate::model::Settings;
+use crate::model::{Engine, Settings};
 
 /// Spark's settings in a document that serves as `spark-defaults.conf`.
 pub fn defaults_in(document: &Document) -> Option<Settings> {
     let name = document.name.as_ref()?.masked();
-    let settings = document.data.settings();
+    let settings = properties_file::as_meant(document.data.settings(), checks::is_identity);
     let is_conf = name.contains("spark-defaults") || [".conf", ".properties"].iter().any(|end| name.contains(end));
     (is_conf && settings.iter().any(|setting| setting.key.masked().starts_with("spark."))).then_some(settings)
 }
@@ -27,10 +30,19 @@ pub fn defaults_in(document: &Document) -> Option<Settings> {
 /// Declares the catalogs of each group of Spark settings in a document, which need no query to be there.
 pub fn read(run: &mut Run<'_>, document: &Document) {
     let is_defaults = defaults_in(document).is_some();
+    // Another file of this kind may be read by a program, with a parser of its own.
+    if is_defaults && document.name.as_ref().is_some_and(|name| name.masked().contains("spark-defaults")) {
+        let written = document.data.settings();
+        checks::submitted(run, &written);
+        checks::session(run, &written);
+        if properties_file::is_one(document) {
+            properties_file::check(run, Engine::Spark, &written, checks::is_identity);
+        }
+    }
     let mut groups = Vec::from_iter(launch::submit_arguments(&document.data.settings()));
     document.data.walk(&mut |data| {
         if data.entries().iter().any(|(key, _)| key.masked().starts_with(CATALOG_PREFIX)) {
-            groups.push(data.settings());
+            groups.push(properties_file::as_meant(data.settings(), checks::is_identity));
         }
     });
     for settings in groups {

@@ -3,16 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::catalogs::{self, CATALOG_PREFIX, SESSION_CATALOG};
+use super::checks;
 use crate::engines::run::{Fact, Run, Target};
 use crate::engines::sql::{self, SqlEngine, argument};
-use crate::engines::{ConfKind, Launch, iceberg, paimon};
+use crate::engines::{ConfKind, Launch, iceberg, keys, paimon, properties_file};
 use crate::model::{
     Access, Backend, CatalogId, Conditions, Data, Engine, Format, Role, Setting, Settings, TableName, Value,
 };
 use crate::source::Span;
 use crate::syntax::sql::{Name, Statement, StatementKind, parse_name};
 
-const DEFAULT_CATALOG: &str = "spark.sql.defaultCatalog";
+pub const DEFAULT_CATALOG: &str = "spark.sql.defaultCatalog";
 const WAP_KEYS: &[&str] = &["spark.wap.branch", "spark.wap.id"];
 
 #[derive(Default)]
@@ -39,7 +40,9 @@ impl Session {
     pub fn start(run: &Run<'_>, launch: Option<&Launch>) -> Self {
         let launch = launch.filter(|launch| launch.engine == Some(Engine::Spark));
         let defaults = match launch.and_then(|launch| launch.settings_file.as_ref()) {
-            Some(path) => run.around.document(path).map(|data| data.settings()),
+            Some(path) => {
+                run.around.document(path).map(|data| properties_file::as_meant(data.settings(), checks::is_identity))
+            }
             None => run.around.conf(ConfKind::SparkDefaults).cloned(),
         };
         let lost_file = defaults.is_none() && launch.is_some_and(|launch| launch.settings_file.is_some());
@@ -362,6 +365,12 @@ impl SqlEngine for Session {
     }
 
     fn finish(&mut self, run: &mut Run<'_>) {
+        checks::session(run, &self.conf(&Conditions::default()));
+        let always =
+            self.own.iter().filter(|(conditions, _)| conditions.is_empty()).map(|(_, setting)| setting.clone());
+        for layer in [&self.base, &always.collect()] {
+            keys::note_repeats(run, Engine::Spark, layer, checks::is_identity);
+        }
         for name in self.catalog_names() {
             self.catalogs(run, &name);
         }

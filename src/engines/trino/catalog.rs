@@ -1,13 +1,14 @@
 //! The catalog properties of Trino and Presto, which share a file layout and little vocabulary.
 
+use super::checks;
 use crate::engines::draft::{self, Draft, KeyTable};
 use crate::engines::hadoop::HadoopConf;
 use crate::engines::run::Run;
-use crate::engines::{iceberg, paimon, placeholders};
+use crate::engines::{iceberg, keys, paimon, placeholders};
 use crate::model::{Backend, CatalogId, Declaration, Engine, Field, Format, Role, Settings, TableName, Value};
 
 pub const REDIRECTION: &str = "hive.iceberg-catalog-name";
-const TYPE: &str = "iceberg.catalog.type";
+pub const TYPE: &str = "iceberg.catalog.type";
 const NESTED: &str = "iceberg.rest-catalog.nested-namespace-enabled";
 const ANY_CASE: &str = "iceberg.rest-catalog.case-insensitive-name-matching";
 
@@ -120,6 +121,11 @@ fn types(engine: Engine) -> &'static [CatalogType] {
     if engine == Engine::Presto { PRESTO } else { TRINO }
 }
 
+/// Trino's and Presto's keys, each with Iceberg's name for it.
+pub fn known_keys() -> impl Iterator<Item = (&'static str, &'static str)> {
+    TRINO.iter().chain(PRESTO).flat_map(|kind| kind.keys).chain(STORAGE_KEYS).copied()
+}
+
 /// The engine's key for a field of a backend, and for the backend itself also the value.
 pub fn key_for(engine: Engine, backend: &Backend, field: Field) -> Option<(&'static str, Option<&'static str>)> {
     let kind = types(engine).iter().find(|kind| kind.backend == *backend)?;
@@ -147,6 +153,7 @@ pub fn declare(
         |provider: &str, name: &Value| (provider == "ENV").then(|| placeholders::variable(engine, name, run.around));
     let settings = settings.map_values(|value| placeholders::expand(&value.trim(), expand));
     let span = settings.get(TYPE).unwrap_or(connector).span();
+    keys::note_repeats(run, engine, &settings, checks::is_identity);
     run.declare_each(&settings, |run, settings| {
         let mut draft = Draft::new(engine, Format::Iceberg, name.clone(), span);
         match connector.masked().trim().to_lowercase().as_str() {
@@ -193,8 +200,13 @@ fn build(run: &mut Run<'_>, mut draft: Draft, settings: &Settings) -> Declaratio
     draft.translate(settings, kind.keys);
     let role = settings.setting("hive.metastore.glue.iam-role");
     draft.default_to(Field::Account, role.and_then(iceberg::account_of_role).as_ref());
+    let is_iceberg = draft.role != Role::Foreign;
+    if let Some(refusal) = checks::unused_keys(run, &draft, &kind.backend, settings).filter(|_| is_iceberg) {
+        run.fault(refusal);
+        return draft.finish(run, kind.backend.clone());
+    }
     // `hive.config.resources` does not supply Trino's own keys, so what is missing here is missing.
-    for &field in kind.required.iter().filter(|_| draft.role != Role::Foreign) {
+    for &field in kind.required.iter().filter(|_| is_iceberg) {
         draft.require(run, &kind.backend, field, draft::key_for(kind.keys, field).unwrap_or_default());
     }
     draft.finish(run, kind.backend.clone())

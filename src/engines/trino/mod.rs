@@ -1,13 +1,14 @@
 //! Trino and Presto: catalog files, `CREATE CATALOG`, and how their names resolve.
 
 mod catalog;
+mod checks;
 
 pub use catalog::{key_for, unspellable};
 
 use super::launch::{Input, Launch, option_values};
-use super::run::{Run, Target};
+use super::run::{Fact, Run, Target};
 use super::sql::{Names, SqlEngine, argument};
-use super::{iceberg, paimon};
+use super::{iceberg, paimon, properties_file};
 use crate::eval::Document;
 use crate::model::{Access, Backend, Engine, Format, Value};
 use crate::source::Span;
@@ -18,7 +19,8 @@ const BUILT_IN: &[&str] = &["system", "tpch", "tpcds", "memory", "jmx"];
 
 /// Reads a catalog file, whose stem is the catalog's name.
 pub fn read(run: &mut Run<'_>, document: &Document) {
-    let settings = document.data.settings();
+    let written = document.data.settings();
+    let settings = properties_file::as_meant(written.clone(), checks::is_identity);
     let Some(connector) = settings.get("connector.name") else { return };
     let stem = document.name.as_ref().and_then(|path| {
         let file = path.masked().rsplit('/').next()?;
@@ -27,6 +29,9 @@ pub fn read(run: &mut Run<'_>, document: &Document) {
     let name = stem.unwrap_or_else(|| Value::unknown(connector.span()));
     let engine = catalog::engine_of(run, &settings);
     let ids = catalog::declare(run, engine, &name, connector, &settings);
+    if !ids.is_empty() && properties_file::is_one(document) {
+        properties_file::check(run, engine, &written, checks::is_identity);
+    }
     run.export_catalog(engine, &name, &ids);
 }
 
@@ -91,6 +96,9 @@ impl SqlEngine for Session {
         match &statement.kind {
             StatementKind::CreateCatalog { name, connector: Some(connector), options } => {
                 let ids = catalog::declare(run, self.engine, name, connector, options);
+                if !ids.is_empty() && self.engine == Engine::Trino {
+                    run.fact(Fact::TrinoCreatesCatalog(name.span()));
+                }
                 self.names.add(run, name, ids);
             }
             StatementKind::Use(name) => self.names.use_namespace(name),

@@ -1,5 +1,12 @@
 //! Iceberg's own catalog properties, as `CatalogUtil.buildIcebergCatalog` reads them for most Java engines.
 
+pub mod checks;
+mod names;
+mod views;
+
+pub use names::rejection;
+pub use views::{frozen_by, read_only_by};
+
 use super::draft::Draft;
 use super::hadoop::HadoopConf;
 use super::run::{Run, Target};
@@ -85,6 +92,7 @@ pub fn is_metadata_table(name: &Value) -> bool {
 
 /// Chooses the backend from `type` or `catalog-impl`, as `CatalogUtil` does. `prefix` is what the engine puts before them.
 pub fn build(run: &mut Run<'_>, mut draft: Draft, prefix: &str, hadoop: &HadoopConf) -> Declaration {
+    checks::default_backend(run, &draft, "type", hadoop, draft.is_complete);
     let backend = choose(run, &mut draft, "type", &[]);
     initialize(run, draft, backend, prefix, hadoop)
 }
@@ -144,9 +152,6 @@ pub fn initialize(
     for &field in required {
         draft.require(run, &backend, field, &format!("{prefix}{}", field.property()));
     }
-    // JdbcCatalog files its rows under the catalog's own name; no property overrides that.
-    let name = draft.name.clone();
-    draft.imply(Field::CatalogName, &name);
     match backend {
         Backend::Rest => read_rest_properties(run, &mut draft),
         Backend::Glue | Backend::DynamoDb => assume_role(&mut draft),
@@ -156,6 +161,10 @@ pub fn initialize(
         draft.set(Field::ServiceEndpoint, draft.get("dynamodb.endpoint").cloned().as_ref());
     }
     let backend = hadoop.apply(&mut draft, backend);
+    checks::properties(run, &draft, &backend, required, hadoop);
+    // JdbcCatalog files its rows under the catalog's own name; no property overrides that.
+    let name = draft.name.clone();
+    draft.imply(Field::CatalogName, &name);
     draft.finish(run, backend)
 }
 

@@ -1,5 +1,7 @@
 //! Paimon's own catalog options and table names.
 
+pub mod checks;
+
 use super::draft::Draft;
 use super::hadoop::{self, HadoopConf};
 use super::run::{Run, Target};
@@ -22,6 +24,7 @@ pub fn option_for(field: Field, backend: &Backend) -> Option<(&'static str, Opti
 
 /// Builds a catalog as `CatalogFactory.createCatalog` does. `prefix` is what the engine puts before each option.
 pub fn build(run: &mut Run<'_>, mut draft: Draft, prefix: &str, fallback: Backend, hadoop: &HadoopConf) -> Declaration {
+    checks::catalog(run, &draft, &fallback);
     let chosen = draft.get(METASTORE).cloned();
     draft.set(Field::Backend, chosen.as_ref());
     let mut backend = match chosen.as_ref().map(|chosen| (chosen, chosen.value.known())) {

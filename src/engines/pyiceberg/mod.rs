@@ -1,5 +1,7 @@
 //! PyIceberg: `load_catalog`, the catalog classes, `.pyiceberg.yaml` and `PYICEBERG_` variables.
 
+mod checks;
+
 use super::draft::Draft;
 use super::java::{Handle, Handles};
 use super::run::Run;
@@ -90,6 +92,7 @@ pub fn call(handles: &mut Handles, run: &mut Run<'_>, call: &Call) -> bool {
             .unwrap_or_else(|| Value::text("default", call.span));
         let mut options = options_of(&conf, &name);
         options.extend(arguments);
+        checks::variables(run, &name, &options);
         Handle::Catalog(declare(run, &name, &options, None, call.span))
     } else if call.name == "from_metadata" && is_imported {
         let Some(path) = call.argument(0, "metadata_location").and_then(Data::as_value) else { return false };
@@ -113,6 +116,7 @@ fn build(run: &mut Run<'_>, name: &Value, options: &Settings, class: Option<&Bac
     // `load_catalog` also reads a file in the home folder, and variables that we may not see.
     draft.is_complete &= class.is_some();
     let mut backend = class.cloned().unwrap_or_else(|| choose(run, &draft));
+    checks::properties(run, &draft, &backend, class.is_none());
     if class.is_some() {
         draft.set(Field::Backend, None);
     }

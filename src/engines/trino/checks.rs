@@ -1,0 +1,87 @@
+//! Keys that keep Trino from starting. Airlift refuses every property that no module has read.
+
+use super::catalog::{self, TYPE};
+use crate::engines::draft::Draft;
+use crate::engines::keys::{self, is_near_miss};
+use crate::engines::run::Run;
+use crate::model::{Backend, Engine, Field, Finding, Setting, Settings, Severity};
+
+/// The start of the keys that only one catalog type reads.
+const OWNED: &[(&str, Backend)] = &[
+    ("iceberg.rest-catalog.", Backend::Rest),
+    ("iceberg.jdbc-catalog.", Backend::Jdbc),
+    ("iceberg.nessie-catalog.", Backend::Nessie),
+    ("iceberg.snowflake-catalog.", Backend::Snowflake),
+    ("hive.metastore.glue.", Backend::Glue),
+    ("hive.metastore.uri", Backend::Hive),
+];
+
+/// Other engines' keys, with the field that each sets there.
+const FOREIGN: &[(&str, Option<Field>)] = &[
+    ("hive.metastore.uris", Some(Field::Uri)),
+    ("iceberg.catalog.uri", Some(Field::Uri)),
+    ("iceberg.rest.uri", Some(Field::Uri)),
+    ("iceberg.nessie.uri", Some(Field::Uri)),
+    ("uri", Some(Field::Uri)),
+    ("iceberg.catalog.warehouse", Some(Field::Warehouse)),
+    ("warehouse", Some(Field::Warehouse)),
+    ("iceberg.nessie.ref", Some(Field::Ref)),
+    ("iceberg.catalog.ref", Some(Field::Ref)),
+    ("ref", Some(Field::Ref)),
+    ("type", Some(Field::Backend)),
+    ("catalog-type", Some(Field::Backend)),
+    ("catalog-impl", Some(Field::Backend)),
+    ("iceberg.catalog.catalog-impl", Some(Field::Backend)),
+    ("glue.id", Some(Field::Account)),
+    ("client.region", Some(Field::Region)),
+    ("io-impl", None),
+    ("iceberg.catalog.io-impl", None),
+];
+
+/// Keys that Presto, whose files look the same, does not have.
+const TRINOS_OWN: &[&str] = &["iceberg.rest-catalog.", "iceberg.jdbc-catalog.", "iceberg.nessie-catalog.", "fs."];
+
+/// Whether a key decides which table Trino or Presto reaches.
+pub fn is_identity(key: &str) -> bool {
+    key == "connector.name" || catalog::known_keys().any(|(known, name)| known == key && keys::is_identity(name))
+}
+
+/// The refusal of an Iceberg catalog for the keys that `backend` does not read.
+pub fn unused_keys(run: &Run<'_>, draft: &Draft, backend: &Backend, settings: &Settings) -> Option<Finding> {
+    if draft.engine != Engine::Trino || !settings.get("connector.name").is_none_or(|name| name.is("iceberg")) {
+        return None;
+    }
+    let unused: Vec<(&Setting, String)> = settings
+        .iter()
+        .filter_map(|setting| Some((setting, remedy(setting.key.known()?, backend, settings)?)))
+        .collect();
+    let (first, help) = unused.first()?;
+    let is_trinos = |setting: &Setting| TRINOS_OWN.iter().any(|start| setting.key.masked().starts_with(start));
+    let is_sure =
+        run.around.nearest_engine(&[Engine::Trino, Engine::Presto]).is_some() || settings.iter().any(is_trinos);
+    let reason = format!("a {backend} does not read `{}`, so the server will not start", first.key);
+    let finding = draft.refusal(&reason).help(help).at_most(if is_sure { Severity::Error } else { Severity::Warning });
+    Some(unused.iter().take(3).fold(finding, |finding, (setting, _)| finding.label(setting.key.span(), "not used")))
+}
+
+fn remedy(key: &str, backend: &Backend, settings: &Settings) -> Option<String> {
+    let rename = |right: &str| format!("Rename it to `{right}`.");
+    if let Some((_, field)) = FOREIGN.iter().find(|(foreign, _)| *foreign == key) {
+        let right = field.and_then(|field| catalog::key_for(Engine::Trino, backend, field)).map(|(right, _)| right);
+        return Some(right.filter(|right| settings.get(right).is_none()).map_or("Remove it.".to_owned(), rename));
+    }
+    let known = || catalog::known_keys().map(|(known, _)| known);
+    if known().all(|known| !known.eq_ignore_ascii_case(key))
+        && let Some(right) = known().find(|known| is_near_miss(key, known))
+    {
+        return Some(rename(right));
+    }
+    let (_, owner) = OWNED.iter().find(|(start, owner)| key.starts_with(start) && owner != backend)?;
+    let (_, name) = catalog::key_for(Engine::Trino, owner, Field::Backend)?;
+    match settings.get(TYPE) {
+        // The type may be among the keys that we do not see.
+        None if settings.has_unknown_keys() => None,
+        None => Some(format!("Set `{TYPE}={}`. The default is `hive_metastore`.", name?)),
+        Some(_) => Some(format!("Remove it, or set `{TYPE}={}`.", name?)),
+    }
+}

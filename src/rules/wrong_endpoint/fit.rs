@@ -1,0 +1,184 @@
+//! Addresses and warehouses that do not fit the client's protocol or the server's routes.
+
+use super::Fault;
+use crate::model::{Backend, Catalog, Engine, Field, Format, Host, Server, ServerKind, Setting};
+use crate::rules::Context;
+use crate::session::Url;
+
+const THRIFT_PORT: u16 = 9083;
+
+/// Each server's name, and the path under which it serves Iceberg's REST protocol.
+const REST_PATHS: &[(ServerKind, &str, &str)] = &[
+    (ServerKind::RestAdapter, "this REST server", ""),
+    (ServerKind::Nessie, "Nessie", "/iceberg"),
+    (ServerKind::Polaris, "Polaris", "/api/catalog"),
+    (ServerKind::Lakekeeper, "Lakekeeper", "/catalog"),
+    (ServerKind::Gravitino, "Gravitino", "/iceberg"),
+    (ServerKind::Unity, "Unity Catalog", "/api/2.1/unity-catalog/iceberg"),
+];
+
+fn known_server(kind: ServerKind) -> Option<(&'static str, &'static str)> {
+    REST_PATHS.iter().find(|row| row.0 == kind).map(|&(_, name, path)| (name, path))
+}
+
+/// The deployment's server that an address leads straight to. An ingress or an alias may rewrite the path.
+fn server_at<'a>(context: &Context<'a>, catalog: &Catalog, url: &Url) -> Option<&'a Server> {
+    let deployment = context.project.deployment;
+    let endpoint = deployment.resolve(catalog.site, &url.host, url.port_or_default());
+    let is_direct = match &endpoint.host {
+        Host::Service { .. } => true,
+        Host::Cluster { service, .. } => url.host.split('.').next() == Some(service) && url.port.is_some(),
+        _ => false,
+    };
+    deployment.server_at(catalog.site.stack, &endpoint).filter(|_| is_direct)
+}
+
+pub fn address(context: &Context<'_>, catalog: &Catalog, uri: &Setting) -> Option<Fault> {
+    let declared = &catalog.declared;
+    let url = Url::parse_list(uri.value.masked())?.into_iter().next()?;
+    let server = server_at(context, catalog, &url);
+    let fault = match declared.backend {
+        // With no type, it is the default that is wrong and not the address.
+        Backend::Hive if declared.setting(Field::Backend).is_none() && url.scheme != "thrift" => None,
+        Backend::Hive => thrift(declared.engine, &url, server),
+        Backend::Jdbc => database(declared.engine, uri.value.masked().trim()),
+        _ if !matches!(url.scheme.as_str(), "http" | "https") => {
+            // DuckDB adds a scheme itself.
+            let is_wrong = !url.scheme.is_empty() || declared.engine != Engine::DuckDb;
+            let what = format!(
+                "has a {} at `{}`, which is no HTTP address. It will fail to connect",
+                declared.backend, uri.value
+            );
+            is_wrong.then(|| Fault::new(what, "Give an `http://` or `https://` address, or change the catalog's type."))
+        }
+        Backend::Nessie => nessie(catalog, uri, &url, server),
+        _ if declared.format == Format::Paimon => None,
+        _ => rest(catalog, &url, server),
+    }?;
+    let shown_at = server.map(|server| context.project.deployment.process(server.process).span);
+    Some(Fault { shown_at, ..fault })
+}
+
+fn thrift(engine: Engine, url: &Url, server: Option<&Server>) -> Option<Fault> {
+    if let Some((name, _)) = server.and_then(|server| known_server(server.kind)).filter(|_| url.scheme == "thrift") {
+        let what = format!("speaks Thrift to {name}, which is no Hive metastore. It will fail to connect");
+        return Some(Fault::new(what, "Change the catalog's type to `rest`, with an `http://` address."));
+    }
+    if url.scheme != "thrift" {
+        // Trino, and Hive from 4.0, can also reach a metastore over HTTP.
+        let is_http = url.scheme.starts_with("http");
+        let is_possible = is_http && matches!(engine, Engine::Trino | Engine::Presto) || url.scheme == "zk";
+        let what = "has a Hive metastore whose address does not start with `thrift://`. It will fail to connect";
+        return (!is_possible)
+            .then(|| Fault::new(what, "Give a `thrift://` address, or change the catalog's type.").is_sure(!is_http));
+    }
+    if url.host.contains('_') && engine != Engine::PyIceberg {
+        let what = format!("cannot use the metastore `{}`: Java finds no host in an address with `_`", url.host);
+        return Some(Fault::new(what, "Give the service a name or an alias with no underscore.").is_sure(false));
+    }
+    let what = "gives its metastore no port, and the Thrift client has no default. It will fail to connect";
+    url.port.is_none().then(|| Fault::new(what, format!("Add `:{THRIFT_PORT}`.")).is_sure(false))
+}
+
+fn database(engine: Engine, uri: &str) -> Option<Fault> {
+    let help = match (engine == Engine::PyIceberg, uri.starts_with("jdbc:")) {
+        (true, true) => "PyIceberg takes a SQLAlchemy URL, such as `postgresql://host/db`.",
+        (false, false) if !matches!(engine, Engine::PyPaimon | Engine::External) => {
+            "Give a URL that starts with `jdbc:`."
+        }
+        _ => return None,
+    };
+    Some(Fault::new("has no driver for this database URL, and will fail to connect", help))
+}
+
+/// `NessieCatalog.inferVersionFromURI`
+fn nessie(catalog: &Catalog, uri: &Setting, url: &Url, server: Option<&Server>) -> Option<Fault> {
+    if let Some((name, path)) =
+        server.filter(|server| server.kind != ServerKind::Nessie).and_then(|server| known_server(server.kind))
+    {
+        let what = format!("speaks Nessie's own protocol to {name}. Its first request will fail");
+        return Some(Fault::new(what, format!("Change the catalog's type to `rest`, at the path `{path}/`.")));
+    }
+    if url.path.split('/').any(|step| step == "iceberg") && !url.path.contains("/api/v") {
+        let what = "speaks Nessie's own protocol to its Iceberg REST path. Its first request will fail";
+        return Some(Fault::new(what, "End the address with `/api/v2`, or change the catalog's type to `rest`."));
+    }
+    let has_version = ["/v1", "/v2"].iter().any(|end| url.path.ends_with(end));
+    let states_version = catalog.declared.properties.keys().any(|key| key.ends_with("client-api-version"));
+    if !has_version && (server.is_some() || !states_version) {
+        let what = "has a Nessie address with no API version. The catalog will not start";
+        return Some(Fault::new(what, "End the address with `/api/v2`.").is_sure(server.is_some()));
+    }
+    let infers_version = !states_version && !matches!(catalog.declared.engine, Engine::Trino | Engine::Presto);
+    (infers_version && uri.value.masked().trim().ends_with('/')).then(|| {
+        let what = "has a Nessie address that ends in a slash. From Iceberg 1.5, the catalog will not find the API version in it";
+        Fault::new(what, "Remove the slash.").is_sure(false)
+    })
+}
+
+fn rest(catalog: &Catalog, url: &Url, server: Option<&Server>) -> Option<Fault> {
+    let kind = server.map(|server| server.kind).or(catalog.store.server);
+    if kind == Some(ServerKind::HiveMetastore) && url.port == Some(THRIFT_PORT) {
+        let what = "speaks REST to a Hive metastore's Thrift port. Its first request will fail";
+        return Some(Fault::new(what, "Change the catalog's type to Hive, with a `thrift://` address."));
+    }
+    let is_nessies_own = kind == Some(ServerKind::Nessie) && !url.path.contains("/iceberg");
+    if url.path.ends_with("/v1") && !is_nessies_own {
+        let what = "will ask for `/v1/v1/config`, since a REST client adds `/v1` itself. Its first request will fail";
+        return Some(Fault::new(what, "Take `/v1` off the address.").is_sure(server.is_some()));
+    }
+    let (name, path) =
+        known_server(kind?).filter(|_| server.is_some() || is_nessies_own && url.path.contains("/api/v"))?;
+    // Nessie takes a ref after its path, and a server may be given a root path of its own.
+    let fits = match kind? {
+        ServerKind::RestAdapter => url.path.is_empty(),
+        ServerKind::Nessie | ServerKind::Unity => url.path.contains(path),
+        _ => url.path.ends_with(path),
+    };
+    let served = if path.is_empty() { "with no path".to_owned() } else { format!("under `{path}`") };
+    let what = format!(
+        "will fail at its first request: {name} serves Iceberg's REST protocol {served}, not at `{}/`",
+        url.path
+    );
+    (!fits).then(|| Fault::new(what, format!("Set the address's path to `{path}/`.")).is_sure(server.is_some()))
+}
+
+/// The open-source Unity Catalog has no route that commits.
+pub fn commits(context: &Context<'_>, catalog: &Catalog, uri: &Setting) -> Option<Fault> {
+    let server = server_at(context, catalog, &Url::parse(uri.value.masked())?)?;
+    (server.kind == ServerKind::Unity).then(|| {
+        let what = "writes through Unity Catalog's Iceberg endpoint, which is read-only in the open-source server";
+        Fault::new(what, "Write through another catalog, or check that this version takes commits.").is_sure(false)
+    })
+}
+
+pub fn warehouse<'a>(context: &Context<'_>, catalog: &'a Catalog) -> Option<(&'a Setting, Fault)> {
+    let declared = &catalog.declared;
+    let given = declared.setting(Field::Warehouse).filter(|given| !given.value.trim().is_empty());
+    if declared.backend == Backend::Filesystem {
+        let given = given.filter(|given| given.value.masked().trim_end_matches('/').ends_with(".db"))?;
+        let what = "has a database's directory as its warehouse, and will find no database in it";
+        return Some((given, Fault::new(what, "Use the directory above `<database>.db`.").is_sure(false)));
+    }
+    let routes_by_name =
+        |kind: &ServerKind| matches!(kind, ServerKind::Polaris | ServerKind::Lakekeeper | ServerKind::Unity);
+    let kind = catalog.store.server.filter(|kind| {
+        routes_by_name(kind) && declared.backend == Backend::Rest && declared.format == Format::Iceberg
+    })?;
+    let (uri, (name, _)) = declared.setting(Field::Uri).zip(known_server(kind))?;
+    // An address only suggests its server, and early releases of Unity Catalog needed no warehouse.
+    let is_sure = kind != ServerKind::Unity
+        && Url::parse(uri.value.masked()).is_some_and(|url| server_at(context, catalog, &url).is_some());
+    let (setting, what) = match given {
+        Some(given) if given.value.masked().contains(":/") => (given, "a storage path as its warehouse"),
+        None if declared.is_complete => (uri, "no warehouse"),
+        _ => return None,
+    };
+    let advice = crate::engines::advice(declared, &declared.backend, Field::Warehouse, "<name>").unwrap_or_default();
+    let help = format!("Give the name that it has in {name}:\n  {advice}");
+    Some((
+        setting,
+        Fault::new(format!("gives {name} {what}, where it expects a name. The catalog will not start"), help)
+            .is_sure(is_sure),
+    ))
+}

@@ -1,0 +1,76 @@
+//! `wrong-endpoint`: an address or warehouse that does not fit its server, or that its client cannot reach.
+
+mod fit;
+mod reach;
+
+use std::collections::HashSet;
+
+use super::Context;
+use super::describe::{capitalised, who};
+use crate::model::{Access, Backend, Catalog, CatalogId, Field, Finding, Role, Rule, Setting, Severity};
+use crate::source::Span;
+
+/// What is wrong with one setting.
+struct Fault {
+    /// Goes on from the client's name.
+    what: String,
+    help: String,
+    /// The highest level that the evidence bears.
+    severity: Severity,
+    /// The line of the deployment that shows it.
+    shown_at: Option<Span>,
+}
+
+impl Fault {
+    fn new(what: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { what: what.into(), help: help.into(), severity: Severity::Error, shown_at: None }
+    }
+
+    fn is_sure(mut self, is_sure: bool) -> Self {
+        if !is_sure {
+            self.severity = Severity::Warning;
+        }
+        self
+    }
+}
+
+pub fn check(context: &Context<'_>) -> Vec<Finding> {
+    let uses = context.lake.uses.iter();
+    let writers: HashSet<CatalogId> =
+        uses.filter(|used| used.access == Access::Write && used.is_certain).map(|used| used.catalog).collect();
+    let mut findings = reach::of_servers(context);
+    for (id, catalog) in context.lake.catalogs.iter().enumerate().map(|(index, catalog)| (CatalogId(index), catalog)) {
+        let declared = &catalog.declared;
+        if context.links.superseded.contains(&id) || declared.role == Role::Foreign {
+            continue;
+        }
+        let has_address = matches!(declared.backend, Backend::Rest | Backend::Nessie | Backend::Hive | Backend::Jdbc);
+        let address = declared.setting(Field::Uri).filter(|_| has_address).and_then(|uri| {
+            let fault = reach::catalog(context, catalog, uri)
+                .or_else(|| fit::address(context, catalog, uri))
+                .or_else(|| fit::commits(context, catalog, uri).filter(|_| writers.contains(&id)));
+            Some((uri, fault?))
+        });
+        let faults =
+            address.or_else(|| fit::warehouse(context, catalog)).into_iter().chain(reach::storage(context, catalog));
+        findings.extend(faults.map(|(setting, fault)| describe(context, &client(catalog), setting, fault)));
+    }
+    // Every catalog that takes its address from one place has the one mistake.
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    let mut seen = HashSet::new();
+    findings.retain(|finding| seen.insert((finding.labels.first().map(|label| label.span), finding.help.clone())));
+    findings
+}
+
+fn client(catalog: &Catalog) -> String {
+    capitalised(&who(catalog))
+}
+
+fn describe(context: &Context<'_>, client: &str, setting: &Setting, fault: Fault) -> Finding {
+    // The default of a variable that the real deployment may set.
+    let level = if setting.value.rests_on_fallback() { Severity::Note } else { fault.severity };
+    let finding =
+        Finding::new(Rule::WrongEndpoint, format!("{client} {}.", fault.what)).help(fault.help).at_most(level);
+    let finding = context.label_setting(finding, setting, "this setting");
+    fault.shown_at.into_iter().fold(finding, |finding, span| finding.label(span, "the server"))
+}
