@@ -100,6 +100,11 @@ impl Reading<'_> {
 
     fn ports(&self, image: &Image) -> Vec<u16> {
         let process = self.process;
+        // MinIO's own option, which decides whatever else is set.
+        let mut after_option = process.command.iter().skip_while(|word| !word.is("--address")).skip(1);
+        if let Some(port) = after_option.next().and_then(|address| address.known()?.rsplit_once(':')?.1.parse().ok()) {
+            return vec![port];
+        }
         let mut ports = image.ports.to_vec();
         let is_about_ports = |text: &str| {
             let text = text.to_ascii_lowercase();

@@ -18,6 +18,8 @@ mod path_loaded_table;
 mod registered_twice;
 mod stale_reader;
 mod storage_mismatch;
+#[cfg(test)]
+mod tests;
 mod undecided;
 mod undeclared_catalog;
 mod unreadable_file;
@@ -27,7 +29,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use crate::link::Links;
-use crate::model::{Finding, Lake};
+use crate::model::{Finding, Lake, Rule, Severity};
 use crate::session::{Loaded, Project};
 
 pub struct Context<'a> {
@@ -68,6 +70,14 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
             (Reverse(finding.severity), finding.labels.first().map(|label| label.span), finding.rule)
         };
         order(a).cmp(&order(b)).then_with(|| (&a.message, &a.labels).cmp(&(&b.message, &b.labels)))
+    });
+    // An address that leads nowhere explains why its pair is undecided, or seems to be on another storage.
+    let is_dead_end = |finding: &&Finding| finding.rule == Rule::WrongEndpoint && finding.severity == Severity::Error;
+    let dead_ends: HashSet<_> =
+        findings.iter().filter(is_dead_end).filter_map(|it| Some(it.labels.first()?.span)).collect();
+    findings.retain(|finding| {
+        !matches!(finding.rule, Rule::Undecided | Rule::StorageMismatch)
+            || finding.labels.iter().all(|label| !dead_ends.contains(&label.span))
     });
     // A file that several jobs or variants of a stack share gives its finding in each of them.
     let mut seen = HashSet::new();

@@ -82,7 +82,7 @@ impl Sources {
                 Signs::of(path, &mut text.as_bytes().to_vec()),
                 None,
             );
-            file.contents.get_or_init(|| Loaded::new(Ok(Contents { text: text.into(), encoding: Encoding::Utf8 })));
+            file.contents.get_or_init(|| Loaded::new(decode::decode(text.as_bytes())));
             file
         });
         Self::new(vec![Root::default()], files.collect(), Vec::new())
