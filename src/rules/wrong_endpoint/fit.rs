@@ -70,14 +70,14 @@ fn thrift(engine: Engine, url: &Url, server: Option<&Server>) -> Option<Fault> {
         let is_possible = is_http && matches!(engine, Engine::Trino | Engine::Presto) || url.scheme == "zk";
         let what = "has a Hive metastore whose address does not start with `thrift://`. It will fail to connect";
         return (!is_possible)
-            .then(|| Fault::new(what, "Give a `thrift://` address, or change the catalog's type.").is_sure(!is_http));
+            .then(|| Fault::new(what, "Give a `thrift://` address, or change the catalog's type.").error_if(!is_http));
     }
     if url.host.contains('_') && engine != Engine::PyIceberg {
         let what = format!("cannot use the metastore `{}`: Java finds no host in an address with `_`", url.host);
-        return Some(Fault::new(what, "Give the service a name or an alias with no underscore.").is_sure(false));
+        return Some(Fault::new(what, "Give the service a name or an alias with no underscore.").error_if(false));
     }
     let what = "gives its metastore no port, and the Thrift client has no default. It will fail to connect";
-    url.port.is_none().then(|| Fault::new(what, format!("Add `:{THRIFT_PORT}`.")).is_sure(false))
+    url.port.is_none().then(|| Fault::new(what, format!("Add `:{THRIFT_PORT}`.")).error_if(false))
 }
 
 fn database(engine: Engine, uri: &str) -> Option<Fault> {
@@ -107,12 +107,12 @@ fn nessie(catalog: &Catalog, uri: &Setting, url: &Url, server: Option<&Server>) 
     let states_version = catalog.declared.properties.keys().any(|key| key.ends_with("client-api-version"));
     if !has_version && (server.is_some() || !states_version) {
         let what = "has a Nessie address with no API version. The catalog will not start";
-        return Some(Fault::new(what, "End the address with `/api/v2`.").is_sure(server.is_some()));
+        return Some(Fault::new(what, "End the address with `/api/v2`.").error_if(server.is_some()));
     }
     let infers_version = !states_version && !matches!(catalog.declared.engine, Engine::Trino | Engine::Presto);
     (infers_version && uri.value.masked().trim().ends_with('/')).then(|| {
         let what = "has a Nessie address that ends in a slash. From Iceberg 1.5, the catalog will not find the API version in it";
-        Fault::new(what, "Remove the slash.").is_sure(false)
+        Fault::new(what, "Remove the slash.").error_if(false)
     })
 }
 
@@ -125,7 +125,7 @@ fn rest(catalog: &Catalog, url: &Url, server: Option<&Server>) -> Option<Fault> 
     let is_nessies_own = kind == Some(ServerKind::Nessie) && !url.path.contains("/iceberg");
     if url.path.ends_with("/v1") && !is_nessies_own {
         let what = "will ask for `/v1/v1/config`, since a REST client adds `/v1` itself. Its first request will fail";
-        return Some(Fault::new(what, "Take `/v1` off the address.").is_sure(server.is_some()));
+        return Some(Fault::new(what, "Take `/v1` off the address.").error_if(server.is_some()));
     }
     let (name, path) =
         known_server(kind?).filter(|_| server.is_some() || is_nessies_own && url.path.contains("/api/v"))?;
@@ -140,7 +140,7 @@ fn rest(catalog: &Catalog, url: &Url, server: Option<&Server>) -> Option<Fault> 
         "will fail at its first request: {name} serves Iceberg's REST protocol {served}, not at `{}/`",
         url.path
     );
-    (!fits).then(|| Fault::new(what, format!("Set the address's path to `{path}/`.")).is_sure(server.is_some()))
+    (!fits).then(|| Fault::new(what, format!("Set the address's path to `{path}/`.")).error_if(server.is_some()))
 }
 
 /// The open-source Unity Catalog has no route that commits.
@@ -148,7 +148,7 @@ pub fn commits(context: &Context<'_>, catalog: &Catalog, uri: &Setting) -> Optio
     let server = server_at(context, catalog, &Url::parse(uri.value.masked())?)?;
     (server.kind == ServerKind::Unity).then(|| {
         let what = "writes through Unity Catalog's Iceberg endpoint, which is read-only in the open-source server";
-        Fault::new(what, "Write through another catalog, or check that this version takes commits.").is_sure(false)
+        Fault::new(what, "Write through another catalog, or check that this version takes commits.").error_if(false)
     })
 }
 
@@ -158,7 +158,7 @@ pub fn warehouse<'a>(context: &Context<'_>, catalog: &'a Catalog) -> Option<(&'a
     if declared.backend == Backend::Filesystem {
         let given = given.filter(|given| given.value.masked().trim_end_matches('/').ends_with(".db"))?;
         let what = "has a database's directory as its warehouse, and will find no database in it";
-        return Some((given, Fault::new(what, "Use the directory above `<database>.db`.").is_sure(false)));
+        return Some((given, Fault::new(what, "Use the directory above `<database>.db`.").error_if(false)));
     }
     let routes_by_name =
         |kind: &ServerKind| matches!(kind, ServerKind::Polaris | ServerKind::Lakekeeper | ServerKind::Unity);
@@ -179,6 +179,6 @@ pub fn warehouse<'a>(context: &Context<'_>, catalog: &'a Catalog) -> Option<(&'a
     Some((
         setting,
         Fault::new(format!("gives {name} {what}, where it expects a name. The catalog will not start"), help)
-            .is_sure(is_sure),
+            .error_if(is_sure),
     ))
 }

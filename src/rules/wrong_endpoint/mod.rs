@@ -26,7 +26,7 @@ impl Fault {
         Self { what: what.into(), help: help.into(), severity: Severity::Error, shown_at: None }
     }
 
-    fn is_sure(mut self, is_sure: bool) -> Self {
+    fn error_if(mut self, is_sure: bool) -> Self {
         if !is_sure {
             self.severity = Severity::Warning;
         }

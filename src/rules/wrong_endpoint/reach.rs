@@ -17,7 +17,7 @@ pub fn storage<'a>(context: &Context<'_>, catalog: &'a Catalog) -> Option<(&'a S
     let is_vended =
         matches!(catalog.store.server, Some(ServerKind::Polaris | ServerKind::Lakekeeper | ServerKind::Nessie))
             && catalog.declared.backend == crate::model::Backend::Rest;
-    Some((setting, fault.is_sure(own.is_some() && !is_vended)))
+    Some((setting, fault.error_if(own.is_some() && !is_vended)))
 }
 
 /// The stores that catalog servers front.
@@ -55,11 +55,11 @@ fn unreachable(context: &Context<'_>, site: Site, is_contained: bool, setting: &
     if let Some(found) = deployment.unreachable(from, &url.host, port) {
         let help = found.instead.map_or("Put both on one network.".to_owned(), |address| format!("Use `{address}`."));
         let fault = Fault::new(format!("cannot connect to {what}: {}", found.cause), help);
-        return Some(Fault { shown_at: Some(found.span), ..fault }.is_sure(is_contained));
+        return Some(Fault { shown_at: Some(found.span), ..fault }.error_if(is_contained));
     }
     let (service, asked, actual) = deployment.in_other_namespace(site.stack, &url.endpoint(context.project, site))?;
     let what = format!(
         "looks for {what} in the namespace `{asked}`, while `{service}` runs in `{actual}`. The name will not resolve"
     );
-    Some(Fault::new(what, format!("Use `{service}.{actual}.svc`.")).is_sure(false))
+    Some(Fault::new(what, format!("Use `{service}.{actual}.svc`.")).error_if(false))
 }
