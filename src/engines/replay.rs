@@ -28,6 +28,7 @@ pub fn replay(events: &[Event], launch: Option<&Launch>, around: &dyn Surroundin
                 job.sql(&mut run, &script.statements, named.or(launch.and_then(|launch| launch.engine)), true);
             }
             EventKind::Call(call) => job.call(&mut run, call),
+            EventKind::Command(command) if merges_nessie_ref(&command.words) => run.fact(Fact::Merges { from: None }),
             EventKind::Settings(_) | EventKind::Command(_) => {}
         }
     }
@@ -174,6 +175,7 @@ impl Job<'_> {
             || only_carries_text(call);
         if ["merge_branch", "mergeRefIntoBranch", "fastForwardBranch", "fast_forward_branch"]
             .contains(&call.name.as_str())
+            || call.name == "post" && merges_nessie_ref(&arguments().filter_map(Data::as_value).collect::<Vec<_>>())
         {
             run.fact(Fact::Merges { from: None });
         }
@@ -185,6 +187,15 @@ impl Job<'_> {
             self.sql(run, &parse(query).statements, stated, false);
         }
     }
+}
+
+/// Nessie's own command line, or a request to its merge endpoint.
+fn merges_nessie_ref(words: &[Value]) -> bool {
+    let is_cli = words.first().is_some_and(|program| program.masked().contains("nessie"));
+    words
+        .iter()
+        .map(|word| word.masked().to_lowercase())
+        .any(|word| is_cli && word.starts_with("merge") || word.contains("/trees/") && word.contains("/merge"))
 }
 
 /// SQL that is passed as text, or wrapped as SQLAlchemy's `text(..)` does.

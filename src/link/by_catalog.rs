@@ -23,6 +23,27 @@ pub(super) fn link(stack: &Stack<'_>, found: &mut Found) {
         }
     }
     found.splits.extend(starved_readers(&reach, &reported(found)));
+    if reach.certain_writers().next().is_none() {
+        found.splits.extend(idle_near_miss(&reach));
+    }
+}
+
+/// With no write in sight, as when the job is a jar from elsewhere, a processing engine's catalog is still meant to
+/// be one that the query servers reach.
+fn idle_near_miss(reach: &Reach<'_>) -> Option<Split> {
+    let (servers, jobs): (Vec<_>, Vec<_>) =
+        reach.readers().partition(|&id| engines::is_server(reach.catalog(id).declared.engine));
+    let mut miss = None;
+    for (job, server) in jobs.iter().flat_map(|&job| servers.iter().map(move |&server| (job, server))) {
+        match reach.compare(job, server) {
+            Some(stores) if stores.verdict != Verdict::Different => return None,
+            Some(stores) if miss.is_none() && is_near_miss(reach.catalog(job), reach.catalog(server), &stores) => {
+                miss = Some(split(reach, job, server, stores, Severity::Warning));
+            }
+            _ => {}
+        }
+    }
+    miss
 }
 
 fn pair(reach: &Reach<'_>, writer: CatalogId, reader: CatalogId, stores: Comparison) -> Pair {

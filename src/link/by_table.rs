@@ -162,13 +162,20 @@ fn compare_with_other_producers(tables: &Tables<'_>, writer: UseId, found: &mut 
     let others = tables.namesakes(writer).filter(is_comparable).map(|other| stack.meet(writer, other));
     let (apart, together): (Vec<Meeting>, Vec<_>) =
         others.partition(|meeting| meeting.stores.verdict == Verdict::Different);
+    // Programs that choose their catalog at run time may well choose alike.
+    let is_chosen = |id| !stack.catalog_of(id).declared.conditions.is_empty();
     let is_defined = together.iter().any(|meeting| !tables.is_write(meeting.reader));
     for meeting in apart.iter().filter(|meeting| !tables.is_within_job(meeting)) {
         let other = meeting.reader;
         let fills_it = |id| tables.is_write(id) && tables.used(id).table.name.is(written.name.masked());
         let (basis, severity) = match tables.is_write(other) {
             false if !is_defined && !tables.same_job(other).any(fills_it) => (Basis::Definition, Severity::Error),
-            true if ours.environment == stack.catalog_of(other).environment => (Basis::TwoWriters, Severity::Warning),
+            true if ours.environment == stack.catalog_of(other).environment
+                && !is_chosen(writer)
+                && !is_chosen(other) =>
+            {
+                (Basis::TwoWriters, Severity::Warning)
+            }
             _ => continue,
         };
         found.splits.push(Split::new(stack.pair(meeting), Cause::Store, basis, severity));

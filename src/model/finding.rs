@@ -110,7 +110,7 @@ pub struct Label {
 pub struct Finding {
     pub rule: Rule,
     pub severity: Severity,
-    /// Who writes where, who reads where, and what will happen. It holds no line number, so fingerprints rest on it.
+    /// Who writes where, who reads where, and what will happen.
     pub message: String,
     pub help: String,
     pub tables: Vec<String>,

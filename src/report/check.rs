@@ -115,10 +115,14 @@ impl Report {
 }
 
 impl Entry {
-    /// Rests on what the finding says and on its files, so that moving lines changes nothing.
+    /// Rests on the redacted text that the finding points at, so that neither moving lines nor rewording changes it.
     fn hash(&self, occurrence: usize) -> String {
         let paths: BTreeSet<&str> = self.locations.iter().map(|location| location.path.as_str()).collect();
-        let meaning = serde_json::json!([self.rule.id(), self.message, self.tables, paths, occurrence]);
+        let excerpts = self.excerpts.iter();
+        let values: BTreeSet<&str> = excerpts
+            .flat_map(|excerpt| excerpt.labels.iter().filter_map(|(range, _)| excerpt.text.get(range.clone())))
+            .collect();
+        let meaning = serde_json::json!([self.rule.id(), values, self.tables, paths, occurrence]);
         Sha256::digest(meaning.to_string()).iter().take(FINGERPRINT_BYTES).map(|byte| format!("{byte:02x}")).collect()
     }
 

@@ -9,7 +9,7 @@ use crate::model::{
     Access, Catalog, CatalogId, Declaration, Environment, Finding, Format, JobId, Lake, Problem, Role, Settings, Site,
     StackId, Store, TableUse, Verdict,
 };
-use crate::source::{FileId, Span};
+use crate::source::{FileId, SkipReason, Span};
 
 #[derive(Debug, Default)]
 pub struct Loaded {
@@ -106,7 +106,10 @@ impl Assembler<'_> {
         let is_needed = |used: &&TableUse| {
             is_new(used.span) && (used.table.is_known() || is_new(outcome.declarations[used.catalog.0].span))
         };
-        let uses: Vec<&TableUse> = outcome.uses.iter().filter(is_needed).collect();
+        // A program may read any file, but what the documentation says is run by nobody.
+        let is_run =
+            |used: &&TableUse| self.project.sources.file(used.span.file).skipped != Some(SkipReason::Documentation);
+        let uses: Vec<&TableUse> = outcome.uses.iter().filter(is_needed).filter(is_run).collect();
         let wanted: Vec<bool> = (outcome.declarations.iter().enumerate())
             .map(|(index, declared)| is_new(declared.span) || uses.iter().any(|used| used.catalog.0 == index))
             .collect();

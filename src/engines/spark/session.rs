@@ -234,7 +234,9 @@ impl Session {
         if own.is_empty() {
             return sql::guess(run, Engine::Spark, &table);
         }
-        own.into_iter().map(|id| Target { is_certain: false, ..Target::new(id, table.clone()) }).collect()
+        // A job that sets up one catalog for itself is going to use it, whatever it calls its tables.
+        let is_certain = own.len() == 1 && !table.is_known() && !self.own.is_empty();
+        own.into_iter().map(|id| Target { is_certain, ..Target::new(id, table.clone()) }).collect()
     }
 
     fn target(&self, run: &Run<'_>, catalog: CatalogId, parts: &[Value], is_bare: bool) -> Option<Target> {

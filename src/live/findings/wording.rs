@@ -1,4 +1,4 @@
-//! What each finding about a pair says. Counts and times go in labels and help, which fingerprints leave out.
+//! What each finding about a pair says.
 
 use std::collections::BTreeSet;
 

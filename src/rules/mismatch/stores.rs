@@ -27,8 +27,9 @@ struct Party<'a> {
 fn parties<'a>(context: &Context<'a>, split: &'a Split) -> [Party<'a>; 2] {
     let difference = split.pair.stores.difference.as_ref();
     let party = |id, key, verb| Party { id, catalog: context.lake.catalog(id), key, verb };
-    let first_use = split.pair.writer.uses.iter().map(|&id| &context.lake.table_use(id).access);
-    let writes = if first_use.clone().all(|access| *access != Access::Write) { "creates" } else { "writes" };
+    let uses = &split.pair.writer.uses;
+    let only_creates = !uses.is_empty() && uses.iter().all(|&id| context.lake.table_use(id).access != Access::Write);
+    let writes = if only_creates { "creates" } else { "writes" };
     let reads = match split.basis {
         Basis::Table | Basis::Catalog => "reads",
         Basis::Definition => "creates",
