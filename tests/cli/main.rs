@@ -5,8 +5,10 @@
 mod adoption;
 #[path = "../common/mod.rs"]
 mod common;
+mod fixtures;
 mod formats;
 mod repositories;
+mod rule_pages;
 mod safety;
 mod usage;
 mod views;

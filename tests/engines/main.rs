@@ -5,7 +5,6 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod dbt;
-mod fixtures;
 mod readers;
 mod writers;
 
