@@ -42,8 +42,8 @@ impl<'a> Hive<'a> {
     fn call(&self, method: &'static str, subject: &str, arguments: Item) -> Answer<Option<Item>> {
         first_answer(&self.replicas, |address| {
             let (arguments, request) = (arguments.clone(), format!("Thrift {method} {subject}"));
-            self.client.link().call_driver(address, request.trim_end(), move |network, peer, sockets| {
-                let stream = TcpStream::connect(sockets).map_err(|error| Failure::of_socket(peer, &error))?;
+            self.client.link().call_driver(address, request.trim_end(), move |network, peer, socket| {
+                let stream = TcpStream::connect(socket).map_err(|error| Failure::of_socket(peer, &error))?;
                 match call(&stream, method, &arguments, network.limits.bytes) {
                     Ok(result) => Ok(Some(result)),
                     Err(Error::Application(error)) if error.kind == ApplicationErrorKind::UnknownMethod => Ok(None),

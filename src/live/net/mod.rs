@@ -178,13 +178,15 @@ impl<'a> Link<'a> {
         &self,
         written: &Address,
         request: &str,
-        attempt: impl Fn(&Network, &Peer, &[SocketAddr]) -> Answer<T> + Clone + Send + 'static,
+        attempt: impl Fn(&Network, &Peer, SocketAddr) -> Answer<T> + Clone + Send + 'static,
     ) -> Answer<T> {
         self.call(written, request, |peer| {
             let (attempt, network, sockets) = (attempt.clone(), self.network.clone(), self.sockets(&peer.actual)?);
             let owned = peer.clone();
-            within(self.network.limits.timeout, move || attempt(&network, &owned, &sockets))
-                .unwrap_or_else(|| Err(Failure::timeout(peer)))
+            within(self.network.limits.timeout, move || {
+                first_answer(sockets, |socket| attempt(&network, &owned, socket))
+            })
+            .unwrap_or_else(|| Err(Failure::timeout(peer)))
         })
     }
 
@@ -237,16 +239,17 @@ impl<'a> Link<'a> {
     }
 }
 
-/// The first answer from any of several replicas, or else the first failure.
+/// The first answer from any of several replicas. Failing that, a replica that was reached explains the most.
 pub fn first_answer<R, T>(replicas: impl IntoIterator<Item = R>, ask: impl Fn(R) -> Answer<T>) -> Answer<T> {
-    let mut first = None;
+    let mut failures = Vec::new();
     for replica in replicas {
         match ask(replica) {
             Ok(answer) => return Ok(answer),
-            Err(failure) => first.get_or_insert(failure),
-        };
+            Err(failure) => failures.push(failure),
+        }
     }
-    Err(first.unwrap_or_else(|| Failure::new(Cause::Setting, "its address names no host")))
+    let telling = failures.into_iter().min_by_key(|failure| failure.cause.is_about_address());
+    Err(telling.unwrap_or_else(|| Failure::new(Cause::Setting, "its address names no host")))
 }
 
 /// Gives up on `work` after `timeout`, and leaves its thread to end with the process.

@@ -46,7 +46,7 @@ impl<'a> Jdbc<'a> {
         let sql = format!("SELECT * FROM iceberg_tables WHERE {condition} LIMIT {}", MAX_LISTED + 1);
         let request = format!("{sql} with {parameters:?}");
         let statement = Statement { sql, parameters: parameters.iter().map(|&text| text.to_owned()).collect() };
-        let (server, select): (_, fn(&_, &_, &_, &_, &[_]) -> _) = match &self.database {
+        let (server, select): (_, fn(&_, &_, &_, &_, _) -> _) = match &self.database {
             Database::Sqlite(path) => return sqlite::select(self.client, path, &statement, &request).map(tables_only),
             Database::Postgres(server) => (server, postgres::select),
             Database::Mysql(server) => (server, mysql::select),
@@ -54,8 +54,8 @@ impl<'a> Jdbc<'a> {
         server.password.iter().for_each(|password| self.client.network.conceal(password));
         first_answer(&server.replicas, |address| {
             let (server, statement) = (server.clone(), statement.clone());
-            self.client.link().call_driver(address, &request, move |network, peer, sockets| {
-                select(&server, &statement, network, peer, sockets).map(tables_only)
+            self.client.link().call_driver(address, &request, move |network, peer, socket| {
+                select(&server, &statement, network, peer, socket).map(tables_only)
             })
         })
     }

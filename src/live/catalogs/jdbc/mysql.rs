@@ -1,6 +1,5 @@
 //! MySQL and MariaDB, in a read-only transaction.
 
-use std::error::Error;
 use std::net::SocketAddr;
 
 use mysql::prelude::Queryable;
@@ -9,7 +8,7 @@ use mysql::{Conn, DriverError, OptsBuilder, SslOpts};
 use super::url::Server;
 use super::{Row, Statement};
 use crate::live::failure::{Answer, Cause, Failure};
-use crate::live::net::{Network, Peer, first_answer};
+use crate::live::net::{Network, Peer};
 
 const NO_SUCH_TABLE: u16 = 1146;
 /// Access denied to the database, the server or the table.
@@ -20,11 +19,11 @@ pub fn select(
     statement: &Statement,
     network: &Network,
     peer: &Peer,
-    sockets: &[SocketAddr],
+    socket: SocketAddr,
 ) -> Answer<Vec<Row>> {
     let roots = (server.wants_tls == Some(true)).then(|| network.roots.as_file()).transpose();
     let roots = roots.map_err(|error| Failure::tls(peer, error))?;
-    let run = |socket: &SocketAddr| {
+    let run = || {
         // The driver checks the certificate against the name that it connects to.
         let host = if roots.is_some() { peer.actual.name() } else { socket.ip().to_string() };
         let options = OptsBuilder::new()
@@ -39,11 +38,11 @@ pub fn select(
         connection.query_drop("START TRANSACTION READ ONLY")?;
         connection.exec::<mysql::Row, _, _>(&statement.sql, statement.parameters.clone())
     };
-    first_answer(sockets, |socket| match run(socket) {
+    match run() {
         Ok(rows) => Ok(rows.iter().map(texts).collect()),
         Err(mysql::Error::MySqlError(said)) if said.code == NO_SUCH_TABLE => Ok(Vec::new()),
         Err(error) => Err(failure(&error, network, peer)),
-    })
+    }
 }
 
 fn texts(row: &mysql::Row) -> Row {
@@ -63,11 +62,11 @@ fn failure(error: &mysql::Error, network: &Network, peer: &Peer) -> Failure {
         mysql::Error::TlsError(_) | mysql::Error::DriverError(DriverError::TlsNotSupported) => {
             Failure::tls(peer, error)
         }
-        _ => std::iter::successors(Some(error as &dyn Error), |&error| error.source())
-            .find_map(|error| Some(Failure::of_socket(peer, error.downcast_ref()?)))
-            .unwrap_or_else(|| {
-                let said = network.quote(&error.to_string());
-                Failure::new(Cause::Broken, format!("the connection to {peer} failed ({said})"))
-            }),
+        mysql::Error::IoError(error) => Failure::of_socket(peer, error),
+        _ => match network.quote(&error.to_string()) {
+            // The driver keeps a failed handshake in an error type that it does not export.
+            said if said.contains("certificate") => Failure::tls(peer, said),
+            said => Failure::new(Cause::Broken, format!("the connection to {peer} failed ({said})")),
+        },
     }
 }

@@ -20,12 +20,10 @@ pub fn select(
     statement: &Statement,
     network: &Network,
     peer: &Peer,
-    sockets: &[SocketAddr],
+    socket: SocketAddr,
 ) -> Answer<Vec<Row>> {
     let mut config = postgres::Config::new();
-    for socket in sockets {
-        config.host(&peer.written.name()).hostaddr(socket.ip()).port(socket.port());
-    }
+    config.host(&peer.written.name()).hostaddr(socket.ip()).port(socket.port());
     config.dbname(&server.database).application_name("samelake").ssl_mode(match server.wants_tls {
         Some(true) => SslMode::Require,
         // Certificates are always verified, which a local server's self-signed one would fail for no gain.
