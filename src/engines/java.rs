@@ -181,6 +181,11 @@ pub fn use_handle(handles: &mut Handles, run: &mut Run<'_>, call: &Call) -> bool
             return use_handle(handles, run, call);
         }
         (Some(Handle::Catalog(ids)), method, _) => return use_catalog(handles, run, call, method, &ids),
+        (Some(Handle::Table(_, span)), "useref", _) => {
+            let branch = call.argument(0, "name").and_then(Data::as_value).filter(|branch| !branch.is("main"));
+            let reads = run.outcome.uses.iter_mut().filter(|used| used.span == span && used.access == Access::Read);
+            reads.for_each(|used| used.branch = branch.clone());
+        }
         (Some(Handle::Table(mut targets, span)), method, _) => {
             const WRITES: &[&str] = &[
                 "append",

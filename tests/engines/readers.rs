@@ -162,3 +162,13 @@ GlueContext(None).create_data_frame.from_catalog(database='harvest', table_name=
     assert_eq!(check_against(GLUE, &[("job.py", script)]), "same");
     assert_eq!(check_against(REST, &[("job.py", script)]), "error type-mismatch");
 }
+
+#[test]
+fn a_scan_reads_the_ref_that_it_is_given() {
+    let writer = sink(REST) + "iceberg.tables.default-commit-branch=audit";
+    for (scan, expected) in [("scan()", "error ref-mismatch"), ("scan().use_ref('audit')", "same")] {
+        let load = "load_catalog('lake', uri='https://catalog.example').load_table('harvest.crates')";
+        let script = format!("from pyiceberg.catalog import load_catalog\n{load}.{scan}.to_arrow()");
+        assert_eq!(check(&[("sink.properties", &writer), ("job.py", &script)]), expected);
+    }
+}
