@@ -33,10 +33,13 @@ pub fn publications(catalog: &Declaration, table: &TableName, options: &Settings
         draft.set(Field::Backend, Some(storage));
         draft
     };
-    let publish = |draft: Draft, backend, table: TableName, is_intended| Publication {
-        catalog: draft.under(catalog.conditions.clone(), backend),
-        table,
-        is_intended,
+    let publish = |draft: Draft, backend, table: TableName, is_intended| {
+        // Wherever the entry is, the files are written with the Paimon catalog's storage settings.
+        let mut published = draft.under(catalog.conditions.clone(), backend);
+        let is_storage = |name: &str| name.starts_with("s3.") || name.starts_with("fs.s3a.");
+        published.properties.extend(catalog.properties.clone().into_iter().filter(|(name, _)| is_storage(name)));
+        published.secrets.extend(catalog.secrets.clone().into_iter().filter(|(name, _)| is_storage(name)));
+        Publication { catalog: published, table, is_intended }
     };
 
     let mode = storage.value.masked().to_lowercase().replace('_', "-");

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::common::{Scratch, list, text};
 use crate::lake::*;
 use crate::stand_in::{Reply, Server};
 
@@ -83,4 +84,14 @@ fn a_side_whose_storage_is_not_known_borrows_the_others() {
     let reader = format!("{} glue.id=222222222222 s3.endpoint=${{env:UNSET}}", glue(&server));
     let run = live_with(&repository(&glue(&server), &reader), "--format json", &KEYS);
     expect(&run, 1, &["error live-different-table"], &["is two tables"]);
+}
+
+#[test]
+fn a_publication_is_looked_for_at_its_paimon_catalogs_endpoint() {
+    let job =
+        "CREATE CATALOG lake WITH ('type' = 'paimon', 'warehouse' = 's3://lake', 's3.endpoint' = 'http://localhost:1');
+        CREATE TABLE lake.sales.orders (id INT) WITH ('metadata.iceberg.storage' = 'hadoop-catalog');
+        INSERT INTO lake.sales.orders VALUES (1);";
+    let plan = live(&Scratch::new(&[("job.sql", job)]), "--dry-run").json();
+    assert_eq!(list(&plan["requests"]).iter().map(|it| text(&it["host"])).collect::<Vec<_>>(), ["localhost:1"; 2]);
 }
