@@ -72,7 +72,7 @@ impl Exports {
     pub fn nearest(&self, project: &Project<'_>, job: &Job, topic: &Topic) -> Vec<&Shared> {
         // A configuration file is read by one container, whereas a catalog can be reached from any.
         let is_conf = matches!(topic, Topic::Key(SharedKey::Conf(_)));
-        let is_ours = |entry: &&Entry| !is_conf || job.standing < Standing::Contained || entry.process.is_none();
+        let is_ours = |entry: &&Entry| !is_conf || entry.process.is_none_or(|process| job.may_run_in(project, process));
         let own = job.site.process.and_then(|process| self.by_process.get(&(process, topic.clone())));
         let mut found: Vec<&Entry> = self.alike(job, own.filter(|_| is_conf)).collect();
         let mut folders = project.sources.place(job.home).folder().ancestors();

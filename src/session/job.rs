@@ -168,6 +168,17 @@ impl Job {
         })
     }
 
+    /// Whether the job may run in another container than the one that it was placed in.
+    pub fn may_run_in(&self, project: &Project<'_>, other: ProcessId) -> bool {
+        match (self.standing, self.site.process) {
+            (Standing::Contained, _) => false,
+            (_, Some(own)) if project.engine_of(own).is_some() => {
+                project.deployment.placements(project.sources, self.home).iter().any(|at| at.process == other)
+            }
+            _ => true,
+        }
+    }
+
     /// The text that this job finds at `path`, with its file if it is a whole one.
     pub fn read(&self, project: &Project<'_>, path: &Value) -> Option<(Value, Option<FileId>)> {
         let in_container = self.site.process.zip(path.known()).and_then(|(process, path)| {

@@ -23,7 +23,7 @@ const ENGINES: &str = "spark|flink|trino|presto|starrocks|doris|duckdb|athena|me
 // Lower-casing the text first keeps these few enough for a vectorised search, which case folding would not.
 static ANY_KEYWORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(&format!("{LAKEHOUSE}|{ENGINES}")).ok());
 static LAKEHOUSE_KEYWORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(LAKEHOUSE).ok());
-static USE_STATEMENT: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?-u:)(use|switch)[ 	]").ok());
+static USE_STATEMENT: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?-u:\b)(use|switch)[ \t]").ok());
 
 /// What one pass over a file's bytes shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,6 +7,7 @@ mod adoption;
 mod common;
 mod fixtures;
 mod formats;
+mod project;
 mod repositories;
 mod rule_pages;
 mod safety;

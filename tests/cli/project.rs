@@ -1,0 +1,75 @@
+//! The project's own promises: what the README shows, and which way imports run.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::common::{Scratch, samelake};
+
+const LAYERS: &[&str] = &[
+    "source", "model", "config", "syntax", "eval", "deploy", "engines", "session", "link", "rules", "analysis", "live",
+    "report", "cli",
+];
+
+fn project() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+fn files_below(path: &Path) -> Vec<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flatten().flat_map(|entry| files_below(&entry.path())).collect(),
+        Err(_) => vec![path.to_owned()],
+    }
+}
+
+/// The demo by itself, so that paths in the output do not depend on where the project is checked out.
+fn demo() -> Scratch {
+    let scratch = Scratch::new(&[]);
+    for file in files_below(&project().join("fixtures/demo")) {
+        let path = file.strip_prefix(project()).ok().and_then(Path::to_str).unwrap_or_default();
+        scratch.write(path, &fs::read_to_string(&file).unwrap_or_default());
+    }
+    scratch.git("init --quiet");
+    scratch
+}
+
+#[test]
+fn every_command_in_the_readme_runs() {
+    let (readme, demo) = (fs::read_to_string(project().join("README.md")).unwrap(), demo());
+    let commands =
+        readme.lines().filter_map(|line| line.strip_prefix("samelake ").or(line.strip_prefix("cargo run -- ")));
+    let commands: Vec<&str> =
+        commands.filter(|line| line.contains("fixtures/demo")).filter_map(|line| line.split('#').next()).collect();
+    assert!(commands.len() >= 4, "{commands:?}");
+    for command in commands.into_iter().filter(|command| cfg!(feature = "live") || !command.starts_with("live")) {
+        let run = samelake(&demo.path(""), command);
+        assert_eq!(run.code, i32::from(command.starts_with("check")), "{command}: {run:?}");
+        assert!(!run.stdout.is_empty(), "{command}");
+    }
+}
+
+#[test]
+fn the_readme_shows_what_the_demo_gives() {
+    let demo = demo();
+    let diagram = demo.run("map --format mermaid fixtures/demo").stdout;
+    assert!(fs::read_to_string(project().join("README.md")).unwrap().contains(&diagram), "{diagram}");
+
+    let picture = fs::read_to_string(project().join("docs/finding.svg")).unwrap();
+    let words = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    let drawn: String = picture.split('<').filter_map(|tag| tag.split_once('>')).map(|(_, text)| words(text)).collect();
+    assert_eq!(drawn, words(&demo.run("check fixtures/demo").stdout), "run scripts/draw_finding.py");
+}
+
+#[test]
+fn each_layer_imports_only_from_those_above_it() {
+    for (position, layer) in LAYERS.iter().enumerate().filter(|(_, layer)| **layer != "analysis") {
+        for file in files_below(&project().join("src").join(layer)) {
+            let text = fs::read_to_string(&file).unwrap();
+            let is_test = file.components().any(|part| part.as_os_str().to_string_lossy().starts_with("test"));
+            let code = if is_test { "" } else { text.split("#[cfg(test)]\nmod tests {").next().unwrap() };
+            for later in &LAYERS[position + 1..] {
+                assert!(!code.contains(&format!("crate::{later}")), "{} imports {later}", file.display());
+            }
+            assert!(*layer == "live" || !code.contains(".expose()"), "{} reads a secret", file.display());
+        }
+    }
+}
