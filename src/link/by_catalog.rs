@@ -94,7 +94,7 @@ fn stranded_writer(reach: &Reach<'_>, writer: CatalogId, is_self_contained: bool
         let severity = match (best, is_starved, is_self_contained) {
             (None, true, false) => Severity::Error,
             (None, true, true) => Severity::Warning,
-            (None, false, false) if is_near => Severity::Warning,
+            (None, false, false) if is_near && supply != Supply::Registered => Severity::Warning,
             (Some(_), _, false) if is_near && supply <= Supply::Possible => Severity::Warning,
             _ => return None,
         };

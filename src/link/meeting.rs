@@ -170,7 +170,7 @@ pub fn is_suspicious(stores: &Comparison) -> bool {
     let Some((ours, theirs)) = difference.ours.as_ref().zip(difference.theirs.as_ref()) else { return false };
     match (&ours.identity, &theirs.identity) {
         (Identity::Advisory(ours), Identity::Advisory(theirs)) => {
-            !ours.is_empty() && !theirs.is_empty() && !(ours.contains('/') && theirs.contains('/'))
+            [ours, theirs].iter().all(|name| !name.is_empty()) && [ours, theirs].iter().any(|name| !name.contains('/'))
         }
         (Identity::Address { replicas: ours, .. }, Identity::Address { replicas: theirs, .. }) => {
             let hosts = || ours.iter().chain(theirs).map(|endpoint| &endpoint.host);

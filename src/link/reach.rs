@@ -16,6 +16,8 @@ pub enum Supply {
     /// Only its own engine's tables.
     Own,
     FromOthers,
+    /// Tables that are registered from elsewhere, which has a rule of its own.
+    Registered,
 }
 
 pub struct Reach<'a> {
@@ -151,7 +153,7 @@ impl<'a> Reach<'a> {
     }
 
     pub fn supply(&self, reader: CatalogId) -> Supply {
-        let registered = self.registers.contains(&reader).then_some(Supply::FromOthers);
+        let registered = self.registers.contains(&reader).then_some(Supply::Registered);
         self.suppliers(reader).map(|(_, supply)| *supply).chain(registered).max().unwrap_or(Supply::Nothing)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::job::{Job, Standing};
-use super::{Project, Replayed, secrets, store};
+use super::{Project, Replayed, publish, secrets, store};
 use crate::engines::{self, Fact, Outcome};
 use crate::model::{
     Access, Catalog, CatalogId, Declaration, Environment, Finding, Format, JobId, Lake, Problem, Role, Settings, Site,
@@ -65,9 +65,9 @@ pub(super) fn assemble(project: &Project<'_>, all: &[Replayed]) -> Loaded {
             outcomes.iter().for_each(|outcome| assembler.add(job, JobId(index), outcome, is_part));
         }
     }
-    assembler.publish_paimon_tables();
 
     let mut loaded = assembler.loaded;
+    publish::paimon_tables(project, &mut loaded);
     let mut seen = HashSet::new();
     loaded.lake.uses.retain(|used| seen.insert(used.clone()));
     drop_bystanders(&mut loaded.lake);
@@ -166,17 +166,7 @@ impl Assembler<'_> {
         let is_contained =
             site.process.is_some() && (job.standing == Standing::Contained || engines::is_server(declared.engine));
         let (environment, is_deployed) = (job.environment.or_else(in_files), job.standing > Standing::Loose);
-        self.intern(declared, site, environment, is_deployed, is_contained)
-    }
 
-    fn intern(
-        &mut self,
-        declared: &Declaration,
-        site: Site,
-        environment: Option<Environment>,
-        is_deployed: bool,
-        is_contained: bool,
-    ) -> CatalogId {
         let (store, directories) = store::resolve(self.project, declared, site);
         let catalogs = &mut self.loaded.lake.catalogs;
         let known = self.by_declaration.entry((site.stack, declared.clone())).or_default();
@@ -201,49 +191,5 @@ impl Assembler<'_> {
             is_baked,
         });
         CatalogId(catalogs.len() - 1)
-    }
-
-    /// A write to a Paimon table is also a write to each Iceberg address that the table is published at.
-    fn publish_paimon_tables(&mut self) {
-        let mut options: HashMap<(StackId, String), Vec<(JobId, CatalogId, Settings)>> = HashMap::new();
-        for PlacedFact { stack, job, fact } in &self.loaded.facts {
-            if let Fact::PaimonOptions { catalog, table, options: given, .. } = fact {
-                options.entry((*stack, table.masked().to_lowercase())).or_default().push((
-                    *job,
-                    *catalog,
-                    given.clone(),
-                ));
-            }
-        }
-        for used in self.loaded.lake.uses.clone() {
-            let lake = &self.loaded.lake;
-            let catalog = lake.catalog(used.catalog).clone();
-            if catalog.declared.format != Format::Paimon || !matches!(used.access, Access::Write | Access::Create) {
-                continue;
-            }
-            let given =
-                options.get(&(catalog.site.stack, used.table.masked().to_lowercase())).map_or(&[][..], Vec::as_slice);
-            let is_its = |other: CatalogId| {
-                other == used.catalog || lake.catalog(other).store.compare(&catalog.store).verdict != Verdict::Different
-            };
-            let own: Settings =
-                given.iter().filter(|(_, other, _)| is_its(*other)).flat_map(|(.., options)| options.clone()).collect();
-            for published in engines::publications(&catalog.declared, &used.table, &own) {
-                let id = self.intern(
-                    &published.catalog,
-                    catalog.site,
-                    catalog.environment,
-                    catalog.is_deployed,
-                    catalog.is_contained,
-                );
-                let is_certain = used.is_certain && published.is_intended;
-                self.loaded.lake.uses.push(TableUse {
-                    catalog: id,
-                    table: published.table,
-                    is_certain,
-                    ..used.clone()
-                });
-            }
-        }
     }
 }

@@ -8,6 +8,7 @@ mod exports;
 mod job;
 mod outside;
 mod project;
+mod publish;
 mod secrets;
 mod store;
 mod worklist;

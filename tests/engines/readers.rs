@@ -70,6 +70,7 @@ const INTEGRATION: (&str, &str) = (
 fn snowflake_is_stale_until_something_refreshes() {
     let table = ("table.sql", "CREATE ICEBERG TABLE picked CATALOG = 'lake' CATALOG_TABLE_NAME = 'crates';");
     let task = ("task.sql", "CREATE TASK t SCHEDULE = '5 MINUTE' AS ALTER ICEBERG TABLE public.picked REFRESH;");
+    assert_eq!(check_against(REST, &[INTEGRATION, table]), "warning stale-reader");
     assert_eq!(check_against(REST, &[INTEGRATION, table, task]), "same");
 }
 
