@@ -8,6 +8,8 @@ mod config;
 mod deploy;
 mod engines;
 mod eval;
+#[cfg(any(test, fuzzing))]
+mod invariants;
 mod link;
 #[cfg(feature = "live")]
 mod live;
@@ -19,3 +21,5 @@ mod source;
 mod syntax;
 
 pub use cli::run;
+#[cfg(fuzzing)]
+pub use invariants::{data, programs, repository, sql};

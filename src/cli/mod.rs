@@ -21,7 +21,7 @@ use crate::config::ConfigFile;
 use error::Error;
 
 /// Parsers recurse as deep as their limits allow, which is more than a thread's default stack holds.
-const STACK_BYTES: usize = 64 << 20;
+pub const STACK_BYTES: usize = 64 << 20;
 
 /// Finds Iceberg and Paimon writers and readers that resolve a table through different catalogs.
 #[derive(Debug, Parser)]
