@@ -1,9 +1,10 @@
 //! Finds secrets in source text by their look alone, so that a line that nothing evaluated is safe to show too.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Match, Regex};
 
 use crate::model::secret::{MASK, is_secret_key, url_credentials};
 
@@ -13,6 +14,20 @@ struct Patterns {
     separator: Regex,
     /// Secrets that no key announces.
     keyless: Regex,
+    /// `$name`, `${name}` or `{name}`.
+    reference: Regex,
+}
+
+impl Patterns {
+    fn values_of(&self, text: &str, is_wanted: impl Fn(Match<'_>) -> bool) -> Vec<Range<usize>> {
+        let mut values: Vec<Range<usize>> = Vec::new();
+        for key in self.word.find_iter(text) {
+            if values.last().is_none_or(|last| key.start() >= last.end) && is_wanted(key) {
+                values.extend(value_of(text, key.range(), &self.separator));
+            }
+        }
+        values
+    }
 }
 
 const SEPARATOR: &str = r#"(?x) ^ (?<closed> \\*["'`] )? \]? (?:
@@ -32,9 +47,11 @@ const KEYLESS: &str = r#"(?xi)
   | \b mysql\w* \ [^\n]{0,200}? \ -p ( \S+ )
   | -----BEGIN [A-Z\ ]* PRIVATE\ KEY----- ( [^-]+ )"#;
 
+const REFERENCE: &str = r"\$([A-Za-z_][A-Za-z0-9_]*)|\{([A-Za-z_][A-Za-z0-9_]*)(?:\}|:-)";
+
 static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(|| {
-    let [word, separator, keyless] = [r"[A-Za-z0-9_.\-]+", SEPARATOR, KEYLESS].map(Regex::new);
-    Some(Patterns { word: word.ok()?, separator: separator.ok()?, keyless: keyless.ok()? })
+    let [word, separator, keyless, reference] = [r"[A-Za-z0-9_.\-]+", SEPARATOR, KEYLESS, REFERENCE].map(Regex::new);
+    Some(Patterns { word: word.ok()?, separator: separator.ok()?, keyless: keyless.ok()?, reference: reference.ok()? })
 });
 
 /// The ranges of `text` that look secret, and those in `known`: in order, and not overlapping.
@@ -44,15 +61,14 @@ pub fn secret_ranges(text: &str, known: impl IntoIterator<Item = Range<usize>>) 
     ranges.extend(known);
     let keyless = patterns.keyless.captures_iter(text);
     ranges.extend(keyless.filter_map(|found| found.iter().skip(1).flatten().next().map(|secret| secret.range())));
-    let mut done = 0;
-    for key in patterns.word.find_iter(text) {
-        if key.start() >= done
-            && is_secret_key(key.as_str())
-            && let Some(value) = value_of(text, key.range(), &patterns.separator)
-        {
-            done = value.end;
-            ranges.push(value);
-        }
+    ranges.extend(patterns.values_of(text, |key| is_secret_key(key.as_str())));
+    // A variable that is put into a secret is one too, whatever it is called.
+    let references = ranges.iter().filter_map(|range| text.get(range.clone()));
+    let references = references.flat_map(|secret| patterns.reference.captures_iter(secret));
+    let names: HashSet<&str> = references.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str())).collect();
+    if !names.is_empty() {
+        let is_assigned = |key: Match<'_>| names.contains(key.as_str()) && !text[..key.start()].ends_with('$');
+        ranges.extend(patterns.values_of(text, is_assigned));
     }
     ranges.retain(|range| !range.is_empty());
     ranges.sort_by_key(|range| range.start);

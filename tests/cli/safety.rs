@@ -37,6 +37,73 @@ fn no_planted_secret_appears_anywhere() {
 }
 
 #[test]
+fn a_secret_under_an_innocent_name_is_masked_on_the_line_of_a_finding() {
+    let sink = r#""connector.class": "org.apache.iceberg.connect.IcebergSinkConnector", "iceberg.tables": "sales.orders",
+        "iceberg.catalog.type": "rest""#;
+    let writers = [
+        (
+            "load.py",
+            "from pyiceberg.catalog import load_catalog\nword = 'PLANTED'; where = 'https://a.example.com/?token=PLANTED'\n\
+             load_catalog('c', uri=where, token=word).load_table('sales.orders').append(rows)"
+                .to_owned(),
+        ),
+        (
+            "register.sh",
+            format!(
+                "WORD=PLANTED WHERE=https://me:PLANTED@b.example.com\ncurl connect:8083/connectors/s/config -d @- <<E\n\
+                 {{{sink}, \"iceberg.catalog.uri\": \"$WHERE\", \"iceberg.catalog.token\": \"$WORD\"}}\nE\n"
+            ),
+        ),
+        (
+            "main.tf",
+            format!(
+                "locals {{\n word = \"PLANTED\"\n where = \"https://c.example.com\"\n}}\n\
+                 resource \"aws_mskconnect_connector\" \"s\" {{\n connector_configuration = {{{sink},\n\
+                 \"iceberg.catalog.uri\": local.where, \"iceberg.catalog.token\": local.word}}\n}}\n"
+            ),
+        ),
+        (
+            "Load.scala",
+            r#"object Load extends App { val word = "PLANTED"; val where = s"jdbc:postgresql://d/db?password=$word"
+            SparkSession.builder().config("spark.sql.catalog.c", "org.apache.iceberg.spark.SparkCatalog")
+            .config("spark.sql.catalog.c.type", "jdbc").config("spark.sql.catalog.c.uri", where)
+            .getOrCreate().sql("INSERT INTO c.sales.orders SELECT 1") }"#
+                .to_owned(),
+        ),
+        (
+            "load.sql",
+            "CREATE CATALOG c WITH ('type'='iceberg', 'catalog-type'='rest', 'credential'='id:PLANTED', \
+             'uri'='https://e.example.com'); INSERT INTO c.sales.orders SELECT 1;"
+                .to_owned(),
+        ),
+        (
+            "sql.py",
+            "word = 'PLANTED'; where = 'https://f.example.com'\n\
+             env.execute_sql(f\"CREATE CATALOG c WITH ('type'='iceberg', 'catalog-type'='rest', 'uri'='{where}')\")\n\
+             env.execute_sql(f\"CREATE TABLE t (a INT) WITH ('connector'='jdbc', 'password'='{word}')\")\n\
+             env.execute_sql('INSERT INTO c.sales.orders SELECT 1')"
+                .to_owned(),
+        ),
+        (
+            "exported.sh",
+            "WORD=PLANTED WHERE=https://g.example.com\nexport AWS_SECRET_ACCESS_KEY=$WORD\n\
+             spark-sql --conf spark.sql.catalog.c=org.apache.iceberg.spark.SparkCatalog --conf spark.sql.catalog.c.type=rest \
+             --conf spark.sql.catalog.c.uri=$WHERE -e 'INSERT INTO c.sales.orders SELECT 1'"
+                .to_owned(),
+        ),
+    ];
+    let scratch = lake(CATALOG);
+    writers.iter().for_each(|(path, text)| scratch.write(path, text));
+    let outputs = everything(&scratch);
+    for (path, _) in writers {
+        assert!(outputs[0].1.contains(&format!("{path}:")), "{path} has no finding:\n{}", outputs[0].1);
+    }
+    for (arguments, output) in outputs {
+        assert!(!output.to_uppercase().contains("PLANTED"), "{arguments}:\n{output}");
+    }
+}
+
+#[test]
 fn a_changed_password_keeps_the_fingerprint() {
     let [first, second] = ["one", "another"].map(|password| {
         let report = lake(&format!("https://me:{password}@other.example.com")).run("--format json").json();
