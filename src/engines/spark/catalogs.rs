@@ -17,6 +17,11 @@ pub fn split_key(key: &Value) -> Option<(Value, Option<Value>)> {
     Some(rest.split_once(".").map_or((rest, None), |(name, option)| (name, Some(option))))
 }
 
+/// Whether a key is the bare one of the catalog `name`, or one of its sub-keys.
+pub fn configures(key: &Value, name: &Value) -> bool {
+    key.masked().strip_prefix(CATALOG_PREFIX).is_some_and(|rest| rest.split('.').next() == Some(name.masked()))
+}
+
 /// Builds the catalog `name` as `Catalogs.load` does; `None` when it holds neither Iceberg nor Paimon tables.
 pub fn build(run: &mut Run<'_>, conf: &Settings, name: &str, is_complete: bool) -> Option<Declaration> {
     let (bare_key, prefix) = (format!("{CATALOG_PREFIX}{name}"), format!("{CATALOG_PREFIX}{name}."));

@@ -78,8 +78,7 @@ impl Session {
         let fresh = self.own.split_off(self.started);
         let registered = fresh.iter().filter_map(|(_, setting)| catalogs::split_key(&setting.key));
         for (name, _) in registered.filter(|(_, option)| option.is_none()) {
-            let is_its =
-                |key: &Value| catalogs::split_key(key).is_some_and(|(other, _)| other.masked() == name.masked());
+            let is_its = |key: &Value| catalogs::configures(key, &name);
             if self.own.iter().any(|(_, setting)| is_its(&setting.key)) {
                 self.catalogs(run, &name);
             }
@@ -125,9 +124,7 @@ impl Session {
         if let Some(ids) = self.built.get(name.masked()) {
             return Some(run.possible(ids));
         }
-        let is_its = |setting: &Setting| {
-            catalogs::split_key(&setting.key).is_some_and(|(other, _)| other.masked() == name.masked())
-        };
+        let is_its = |setting: &Setting| catalogs::configures(&setting.key, name);
         let mut ways: Vec<Conditions> = Vec::new();
         for (conditions, _) in self.own.iter().filter(|(_, setting)| is_its(setting)) {
             match ways.iter_mut().find(|way| way.compatible_with(conditions)) {
