@@ -5,6 +5,7 @@ use crate::source::{FileId, Sources, Span};
 use crate::syntax::{env_file, placeholders};
 
 const MAX_VALUE_BYTES: usize = 16 * 1024;
+const MAX_VALUE_PIECES: usize = 256;
 
 /// A variable that `look_up` lacks is unset, so its default applies; with no default it stays a hole.
 pub fn expand(text: &Value, look_up: impl Fn(&str) -> Option<Value>) -> Value {
@@ -31,7 +32,8 @@ pub fn expand(text: &Value, look_up: impl Fn(&str) -> Option<Value>) -> Value {
 
 /// `value` in place of the reference at `at`. Variables that double each other would grow without end, hence the limit.
 pub fn substituted(value: &Value, at: Span) -> Value {
-    if value.masked().len() > MAX_VALUE_BYTES { Value::unknown(at) } else { value.through(at) }
+    let is_too_long = value.masked().len() > MAX_VALUE_BYTES || value.piece_count() > MAX_VALUE_PIECES;
+    if is_too_long { Value::unknown(at) } else { value.through(at) }
 }
 
 /// The assignments of an env file. Its references see `outer` first, and then its own earlier lines.

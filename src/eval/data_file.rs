@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 
 use super::{Document, Evaluation, Scope, fallback, template};
-use crate::model::{Data, Problem, Settings, Value};
+use crate::model::{Data, Problem, Setting, Settings, Value};
 use crate::syntax::pattern::Pattern;
 use crate::syntax::{Language, json, properties, xml, yaml};
 
 /// How many references one Hadoop value may expand (`Configuration.MAX_SUBST`).
 const MAX_SUBSTITUTIONS: usize = 20;
+/// How much text the references of one Hadoop file may copy.
+const MAX_SUBSTITUTED_BYTES: usize = 1 << 20;
 
 static HADOOP_REFERENCE: Pattern = Pattern::new(r"\$\{(?:env\.([[:word:]]+)(?::?-([^}$]*))?|([^}$ ]+))\}");
 
@@ -45,7 +47,7 @@ pub fn trees(language: Language, text: &Value, scope: Scope<'_>) -> (Vec<Data>, 
     };
     match language {
         Language::Properties => one(Ok(properties::parse(&masked()).into())),
-        Language::Xml => one(xml::parse(&masked()).map(|settings| expand_hadoop(&settings, scope).into())),
+        Language::Xml => one(xml::parse(&masked()).and_then(|settings| expand_hadoop(&settings, scope))),
         _ => match parse(text) {
             (_, Some(_)) if ["{{", "{%", "{#"].iter().any(|brace| text.masked().contains(brace)) => parse(&masked()),
             parsed => parsed,
@@ -65,9 +67,19 @@ fn has_blocks(name: Option<&Value>, text: &Value) -> bool {
         && text.masked().lines().map(str::trim).any(|line| line.ends_with('{') && !line.starts_with('#'))
 }
 
-fn expand_hadoop(settings: &Settings, scope: Scope<'_>) -> Settings {
+fn expand_hadoop(settings: &Settings, scope: Scope<'_>) -> Result<Data, Problem> {
     let by_key: HashMap<_, _> = settings.iter().map(|setting| (setting.key.masked(), &setting.value)).collect();
-    settings.map_values(|value| substitute(value, &by_key, scope, &mut { MAX_SUBSTITUTIONS }))
+    let (mut expanded, mut added) = (Settings::default(), 0);
+    for Setting { key, value: written } in settings.iter() {
+        let value = substitute(written, &by_key, scope, &mut { MAX_SUBSTITUTIONS });
+        added += value.masked().len().saturating_sub(written.masked().len());
+        if added > MAX_SUBSTITUTED_BYTES || value.is_too_long() {
+            let cause = format!("its references expand to more than {} MiB", MAX_SUBSTITUTED_BYTES >> 20);
+            return Err(Problem::past_limit(key.span(), cause));
+        }
+        expanded.push(key.clone(), value);
+    }
+    Ok(expanded.into())
 }
 
 fn substitute(value: &Value, by_key: &HashMap<&str, &Value>, scope: Scope<'_>, budget: &mut usize) -> Value {

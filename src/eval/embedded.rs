@@ -1,7 +1,7 @@
 //! Finds the files, settings, SQL and commands that a tree holds in its strings.
 
 use super::{Document, Evaluation, EventKind, Scope, data_file, template};
-use crate::model::{Data, HOLE, Hole, Value};
+use crate::model::{Data, HOLE, Hole, Problem, Value};
 use crate::syntax::Language;
 use crate::syntax::sql::{self, Script, Statement, StatementKind, TableRef};
 
@@ -14,6 +14,8 @@ const SCRIPT_KEYS: &[&str] = &["script", "run", "bash_command", "commands", "cmd
 const TABLE_KEYS: &[&str] = &["sql_table", "sqlTable", "sql_table_name"];
 /// The keys that give the path of a `content` beside them.
 const PATH_KEYS: &[&str] = &["filename", "path", "key"];
+/// Aliases can repeat a script many thousand times.
+const MAX_EVENTS: usize = 20_000;
 const SUBMIT: &str = "spark-submit";
 
 pub fn evaluate(document: Document, scope: Scope<'_>) -> Evaluation {
@@ -21,8 +23,13 @@ pub fn evaluate(document: Document, scope: Scope<'_>) -> Evaluation {
         document.data.map_values(&mut |value| encrypted(value).unwrap_or_else(|| template::braces(value, scope)));
     let mut found = Evaluation::default();
     found.events.push(EventKind::Settings(Document { data, name: document.name, span: document.span }).into());
+    found.problems.extend(scope.check_depth(document.span).err());
     if let Some(scope) = scope.nested() {
         search(&Value::text("", document.span), &document.data, scope, &mut found);
+    }
+    if found.events.len() > MAX_EVENTS {
+        let cause = format!("its strings hold more than {MAX_EVENTS} commands, statements and groups of settings");
+        found.problems.push(Problem::past_limit(document.span, cause));
     }
     found
 }
@@ -35,9 +42,9 @@ fn encrypted(value: &Value) -> Option<Value> {
 
 fn search(key: &Value, data: &Data, scope: Scope<'_>, found: &mut Evaluation) {
     match data {
+        _ if found.events.len() > MAX_EVENTS => {}
         Data::Text(text) if is_file(key, text) => found.append(file(key, text, scope)),
-        // The language is only a guess, so text that does not parse is no problem.
-        Data::Text(text) => found.append(Evaluation { problems: Vec::new(), ..string(key, text, scope) }),
+        Data::Text(text) => found.append(string(key, text, scope).without_syntax_problems()),
         Data::List(items) => match command(key, items) {
             Some(words) => found.append(super::command(&words, scope)),
             None if key.is("environment") => {

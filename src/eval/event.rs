@@ -73,6 +73,17 @@ impl From<EventKind> for Event {
 }
 
 impl Evaluation {
+    /// Nothing but the reason why there is nothing.
+    pub fn stopped_by(problem: Problem) -> Self {
+        Self { problems: vec![problem], ..Self::default() }
+    }
+
+    /// For text whose language is a guess, or that is only a fragment: that it does not parse is no problem.
+    pub fn without_syntax_problems(mut self) -> Self {
+        self.problems.retain(|problem| problem.is_limit);
+        self
+    }
+
     /// Adds what happens next.
     pub fn append(&mut self, other: Self) {
         self.events.extend(other.events);

@@ -16,7 +16,7 @@ mod testing;
 pub use event::{Command, Document, Evaluation, Event, EventKind};
 pub use scope::Scope;
 
-use crate::model::Value;
+use crate::model::{Problem, Value};
 use crate::source::FileId;
 use crate::syntax::Language;
 
@@ -39,6 +39,12 @@ pub fn named(name: &Value, text: &Value, scope: Scope<'_>) -> Evaluation {
 }
 
 pub fn text(language: Language, name: Option<&Value>, text: &Value, scope: Scope<'_>) -> Evaluation {
+    if text.is_too_long() {
+        return Evaluation::stopped_by(Problem::past_limit(text.span(), "its substitutions make too much text"));
+    }
+    if let Err(problem) = scope.check_depth(text.span()) {
+        return Evaluation::stopped_by(problem);
+    }
     match language {
         Language::Properties | Language::Json | Language::Yaml | Language::Xml => {
             data_file::evaluate(language, name, text, scope)

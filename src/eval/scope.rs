@@ -1,10 +1,10 @@
 //! What an evaluation may know about the process that runs it.
 
-use crate::model::{Settings, Value};
+use crate::model::{Problem, Settings, Value};
 use crate::source::{FileId, Sources, Span};
 
-/// Deeper nesting of files and embedded text is not followed.
-pub const MAX_DEPTH: usize = 8;
+/// Deeper nesting of files and embedded text is a problem.
+const MAX_DEPTH: usize = 8;
 
 /// Finds the repository file at a path in the process's own file system.
 pub type Mounted<'a> = &'a (dyn Fn(&str) -> Option<FileId> + Sync);
@@ -29,9 +29,14 @@ impl<'a> Scope<'a> {
         Self { sources, variables, sees_all_variables: false, arguments: None, mounted: &|_| None, depth: 0 }
     }
 
-    /// The scope of a file or text inside this one; `None` past the limit.
+    /// The scope of a file or text inside this one; `None` when this one is past the limit.
     pub fn nested(self) -> Option<Self> {
-        (self.depth < MAX_DEPTH).then_some(Self { depth: self.depth + 1, ..self })
+        (self.depth <= MAX_DEPTH).then_some(Self { depth: self.depth + 1, ..self })
+    }
+
+    /// Whether text at `at` may still be evaluated in this scope.
+    pub fn check_depth(&self, at: Span) -> Result<(), Problem> {
+        self.nested().map(drop).ok_or_else(|| Problem::too_deep(at, "files and embedded texts are", MAX_DEPTH))
     }
 
     /// The value of an environment variable that is looked up at `at`.

@@ -3,12 +3,13 @@
 //! Every parser takes a [`Value`] and returns slices of it. That is how spans survive SQL inside Python inside a
 //! notebook, and how a placeholder stays a hole however often the text around it is parsed again.
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Conditions, secret};
-use crate::source::{FileId, Sources, Span};
+use crate::source::{FileId, MAX_FILE_BYTES, Sources, Span};
 
 /// Stands for a hole in [`Value::masked`]. Parsers treat it as a letter.
 pub const HOLE: char = '\u{E000}';
@@ -21,6 +22,9 @@ pub const REPOSITORY: &str = "REPOSITORY";
 const MAX_ALTERNATIVES: usize = 8;
 /// Only the first few steps of a value's way from its definition are kept.
 const MAX_TRAIL: usize = 4;
+/// Text that would be put together from more bytes or pieces than this is [`Hole::TooLong`].
+const MAX_BYTES: usize = 2 * MAX_FILE_BYTES;
+const MAX_PIECES: usize = 500_000;
 
 /// A piece of a value that the files do not give.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +33,8 @@ pub enum Hole {
     Variable(Arc<str>),
     /// Encrypted, or held by a secret store.
     Encrypted,
+    /// Past the limit on the length of text. So is any text that it becomes part of.
+    TooLong,
     /// Anything else that cannot be worked out.
     Unknown,
     /// One of `options`, by the branch that is taken at `condition`.
@@ -93,8 +99,20 @@ impl Value {
 
     /// The pieces one after another; empty text at `origin` when there are none.
     pub fn concat<'a>(pieces: impl IntoIterator<Item = &'a Self>, origin: Span) -> Self {
+        Self::gather(pieces, origin)
+    }
+
+    /// Takes no further piece once the limit is passed.
+    fn gather(pieces: impl IntoIterator<Item: Borrow<Self>>, origin: Span) -> Self {
         let (mut masked, mut parts) = (String::new(), Vec::new());
-        for piece in pieces.into_iter().filter(|piece| !piece.is_empty()) {
+        for piece in pieces.into_iter().filter(|piece| !piece.borrow().is_empty()) {
+            let piece = piece.borrow();
+            if masked.len() + piece.masked.len() > MAX_BYTES
+                || parts.len() + piece.parts.len() > MAX_PIECES
+                || piece.is_too_long()
+            {
+                return Self::hole(Hole::TooLong, origin);
+            }
             parts.extend(piece.parts.iter().map(|part| Part { end: part.end + masked.len(), ..part.clone() }));
             masked.push_str(&piece.masked);
         }
@@ -118,6 +136,10 @@ impl Value {
 
     pub fn holes(&self) -> impl Iterator<Item = &Hole> {
         self.parts.iter().filter_map(|part| part.hole.as_ref())
+    }
+
+    pub fn is_too_long(&self) -> bool {
+        self.parts.first().is_some_and(|part| part.hole == Some(Hole::TooLong))
     }
 
     /// How many separately written pieces it has, which is what copying it costs.
@@ -268,16 +290,15 @@ impl Value {
 
     /// Puts each replacement in place of its range. The ranges are in order and do not overlap.
     pub fn splice(&self, replacements: impl IntoIterator<Item = (Range<usize>, Self)>) -> Self {
-        let (mut pieces, mut done) = (Vec::new(), 0);
-        for (range, replacement) in replacements {
-            pieces.extend([self.slice(done..range.start), replacement]);
-            done = range.end;
-        }
-        if pieces.is_empty() {
+        let (mut replacements, mut done) = (replacements.into_iter().peekable(), 0);
+        if replacements.peek().is_none() {
             return self.clone();
         }
-        pieces.push(self.slice(done..self.masked.len()));
-        Self::concat(&pieces, self.span())
+        let end = (self.masked.len()..self.masked.len(), self.slice(0..0));
+        let pieces = replacements.chain([end]).flat_map(|(range, replacement)| {
+            [self.slice(std::mem::replace(&mut done, range.end)..range.start), replacement]
+        });
+        Self::gather(pieces, self.span())
     }
 
     pub fn replace(&self, old: &str, new: &str) -> Self {
@@ -353,7 +374,7 @@ impl fmt::Display for Value {
                 None => shown.push_str(&self.masked[start..part.end]),
                 Some(Hole::Variable(name)) => shown.push_str(&format!("${{{name}}}")),
                 Some(Hole::Encrypted) => shown.push_str("<encrypted>"),
-                Some(Hole::Unknown | Hole::Choice { .. }) => shown.push_str("<unknown>"),
+                Some(Hole::Unknown | Hole::TooLong | Hole::Choice { .. }) => shown.push_str("<unknown>"),
             }
             start = part.end;
         }

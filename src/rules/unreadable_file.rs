@@ -24,7 +24,7 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
             first_in_file.entry(problem.span.file).or_insert(problem);
         }
     }
-    let describe = |Problem { span, cause }| {
+    let describe = |Problem { span, cause, .. }| {
         Finding::new(Rule::UnreadableFile, format!("{} could not be read in full: {cause}.", sources.shown_path(span.file)))
             .help("Whatever it declares may be missing from this check. Fix the file, or list it under `exclude` in samelake.toml.")
             .label(span, "reading stopped here")

@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 /// Larger files are not parsed.
 pub const MAX_FILE_BYTES: usize = 16 << 20;
+/// Nor are files with more words and signs, each of which takes hundreds of bytes in a syntax tree.
+const MAX_TOKENS: usize = 1_000_000;
 /// Enough to tell a binary file from text.
 const FIRST_READ_BYTES: usize = 64 << 10;
 
@@ -31,6 +33,8 @@ pub enum ReadError {
     Io(String),
     #[error("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
     TooLarge,
+    #[error("it has more than {MAX_TOKENS} words and signs")]
+    TooDense,
     #[error("it is not a text file")]
     Binary,
 }
@@ -53,24 +57,57 @@ pub fn read(path: &Path) -> Result<Contents, ReadError> {
     if bytes.len() > MAX_FILE_BYTES { Err(ReadError::TooLarge) } else { decode(&bytes) }
 }
 
+/// Like [`read`], for a file that will be parsed.
+pub(super) fn read_to_parse(path: &Path) -> Result<Contents, ReadError> {
+    let contents = read(path)?;
+    // Most of a large notebook is output in strings, so only what separates its JSON values counts.
+    let is_notebook = path.extension().is_some_and(|extension| extension == "ipynb");
+    let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
+    let starts_token = |&&[before, byte]: &&[u8; 2]| match byte {
+        _ if is_notebook => byte == b',',
+        _ if is_in_word(byte) => !is_in_word(before),
+        _ => !byte.is_ascii_whitespace(),
+    };
+    let bytes = contents.text.as_bytes();
+    let is_dense = bytes.len() > MAX_TOKENS && bytes.array_windows().filter(starts_token).count() > MAX_TOKENS;
+    if is_dense { Err(ReadError::TooDense) } else { Ok(contents) }
+}
+
 pub(super) fn is_utf16(bytes: &[u8]) -> bool {
-    matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
+    utf16(bytes).is_some()
+}
+
+/// Whether UTF-16 is big-endian, and its bytes after any byte order mark. Without one, it has to start with Latin text.
+fn utf16(bytes: &[u8]) -> Option<(bool, &[u8])> {
+    const TELLING_UNITS: usize = 8;
+    let starts_with_text = |unit: fn([u8; 2]) -> u16| {
+        let units = bytes.as_chunks().0.get(..TELLING_UNITS);
+        units.is_some_and(|units| units.iter().all(|&pair| matches!(unit(pair), 9 | 10 | 13 | 32..127 | 160..256)))
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => Some((false, rest)),
+        [0xFE, 0xFF, rest @ ..] => Some((true, rest)),
+        [_, 0, ..] => starts_with_text(u16::from_le_bytes).then_some((false, bytes)),
+        [0, ..] => starts_with_text(u16::from_be_bytes).then_some((true, bytes)),
+        _ => None,
+    }
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Contents, ReadError> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
-        (String::from_utf16_lossy(&units).into(), Encoding::Utf16)
-    };
     let (text, encoding): (Arc<str>, _) = match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ if let Some((is_big_endian, rest)) = utf16(bytes) => {
+            let unit = if is_big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
+            let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
+            (String::from_utf16_lossy(&units).into(), Encoding::Utf16)
+        }
         [0xEF, 0xBB, 0xBF, rest @ ..] => (String::from_utf8_lossy(rest).into(), Encoding::Utf8WithBom),
         _ => match std::str::from_utf8(bytes) {
             Ok(text) => (text.into(), Encoding::Utf8),
             Err(_) => (bytes.iter().copied().map(char::from).collect::<String>().into(), Encoding::Latin1),
         },
     };
+    // A lone CR ends a line only in a file that has no other line end, as old Mac editors save it.
+    let text = if !text.contains('\n') && text.contains('\r') { text.replace('\r', "\n").into() } else { text };
     if text.contains('\0') { Err(ReadError::Binary) } else { Ok(Contents { text, encoding }) }
 }
 

@@ -45,7 +45,8 @@ impl Signs {
         bytes.make_ascii_lowercase();
         let find = |finder: &Option<Regex>, from| Some(finder.as_ref()?.find_at(bytes, from)?.start());
         let mentions = match find(&ANY_KEYWORD, 0) {
-            Some(_) if memchr::memchr(0, bytes).is_some() => return Self::NONE,
+            // With a keyword before its first NUL it may be a damaged text file, which is worth a warning.
+            Some(first) if memchr::memchr(0, &bytes[..first]).is_some() => return Self::NONE,
             Some(first) if find(&LAKEHOUSE_KEYWORD, first).is_some() => Mentions::Lakehouse,
             Some(_) => Mentions::Engine,
             None => Mentions::Nothing,

@@ -218,7 +218,7 @@ impl Sources {
     }
 
     fn loaded(&self, id: FileId) -> &Loaded {
-        self.file(id).contents.get_or_init(|| Loaded::new(decode::read(&self.on_disk(id))))
+        self.file(id).contents.get_or_init(|| Loaded::new(decode::read_to_parse(&self.on_disk(id))))
     }
 }
 

@@ -22,7 +22,7 @@ pub fn parse(text: &Value) -> Result<Settings, Problem> {
     }
     let text = &text.trim();
     if is_too_deep(text.masked()) {
-        return Err(Problem::new(text.slice(0..1).span(), format!("XML is nested more than {MAX_NESTING} deep")));
+        return Err(Problem::too_deep(text.span(), "the XML is", MAX_NESTING));
     }
     let options = ParsingOptions { allow_dtd: !text.masked().contains("<!ENTITY"), ..ParsingOptions::default() };
     let document = Document::parse_with_options(text.masked(), options).map_err(|error| problem(&error, text))?;

@@ -200,7 +200,7 @@ impl Machine<'_> {
     pub fn write_file(&mut self, path: &Value, text: &Value) {
         if let Some(scope) = self.scope.nested().filter(|_| !path.masked().ends_with(HOLE) && self.afford(text)) {
             // What is written may be a fragment, so failing to read it is no problem of the repository's.
-            self.absorb(eval::Evaluation { problems: Vec::new(), ..eval::named(path, text, scope) });
+            self.absorb(eval::named(path, text, scope).without_syntax_problems());
         }
     }
 }

@@ -201,6 +201,7 @@ impl<'a> Machine<'a> {
 
     /// Whether there is budget to copy or scan a text.
     pub fn afford(&mut self, text: &Value) -> bool {
-        self.spend(text.piece_count() + text.masked().len() / BYTES_PER_STEP)
+        let steps = text.piece_count() + text.masked().len() / BYTES_PER_STEP;
+        self.spend(if text.is_too_long() { MAX_STEPS } else { steps })
     }
 }

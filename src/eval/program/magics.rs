@@ -69,7 +69,7 @@ impl Machine<'_> {
     }
 
     fn run_shell(&mut self, script: &Value) {
-        self.embedded(|scope| Evaluation { problems: Vec::new(), ..eval::text(Language::Shell, None, script, scope) });
+        self.embedded(|scope| eval::text(Language::Shell, None, script, scope).without_syntax_problems());
     }
 
     pub fn command_function(&mut self, owner: &str, name: &str, arguments: &Arguments) -> Option<Val> {

@@ -51,7 +51,7 @@ pub fn evaluate(language: Language, text: &Value, scope: Scope<'_>) -> Evaluatio
     machine.run(&program, text.slice(0..0).span());
     if machine.is_exhausted() {
         let cause = "the program takes too many steps, so only its start was evaluated";
-        machine.output.problems.push(Problem::new(text.slice(0..1).span(), cause));
+        machine.output.problems.push(Problem::past_limit(text.slice(0..1).span(), cause));
     }
     machine.emit_built_maps();
     let mut output = machine.output;

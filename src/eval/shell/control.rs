@@ -46,7 +46,11 @@ impl Branch {
 impl Shell<'_> {
     pub(super) fn run(&mut self, statement: &Statement) -> Status {
         self.steps += 1;
-        if self.flow != Flow::Next || self.steps > MAX_STEPS || self.nesting >= MAX_NESTING {
+        if self.flow != Flow::Next || self.steps > MAX_STEPS {
+            return Status::Undecided;
+        }
+        if self.nesting >= MAX_NESTING {
+            self.note_too_deep(MAX_NESTING);
             return Status::Undecided;
         }
         self.nesting += 1;
@@ -58,6 +62,7 @@ impl Shell<'_> {
     fn dispatch(&mut self, statement: &Statement) -> Status {
         match statement {
             Statement::Command { assignments, words } => return self.simple_command(assignments, words),
+            Statement::Unread(problem) => self.evaluation.problems.push(problem.clone()),
             Statement::Declaration { assignments, words } => self.declare(assignments, words),
             Statement::Sequence(statements) => {
                 let mut status = SUCCESS;

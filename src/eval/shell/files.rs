@@ -196,7 +196,7 @@ impl Shell<'_> {
                     if text.masked().contains(|c: char| c != HOLE && !c.is_whitespace()) {
                         self.include(&text);
                         let mut inner = eval::named(&path, &text, eval::Scope { arguments: None, ..scope });
-                        inner.problems.retain(|_| text.known().is_some());
+                        inner.problems.retain(|problem| problem.is_limit || text.known().is_some());
                         self.absorb(inner, &conditions);
                     }
                 }

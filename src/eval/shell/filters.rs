@@ -61,6 +61,7 @@ impl Shell<'_> {
             _ if NOISE.split(' ').any(|noise| noise == name) => None,
             _ => return false,
         };
+        self.steps += printed.as_ref().map_or(0, super::cost);
         self.output.push(printed.unwrap_or_else(|| Value::unknown(at)));
         true
     }

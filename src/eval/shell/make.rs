@@ -95,6 +95,9 @@ impl Make<'_> {
     /// `arguments` are those of the `$(call ...)` that is being expanded, after the macro's name.
     fn expand(&mut self, text: &Value, arguments: &[Value], depth: usize) -> Value {
         self.shell.steps += 1 + cost(text);
+        if depth > MAX_DEPTH {
+            self.shell.note_too_deep(MAX_DEPTH);
+        }
         if depth > MAX_DEPTH || self.shell.steps > MAX_STEPS {
             return Value::unknown(text.span());
         }

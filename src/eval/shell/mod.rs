@@ -47,7 +47,8 @@ pub fn command(words: &[Value], scope: Scope<'_>) -> Evaluation {
 
 /// The steps that it takes to copy `text`.
 fn cost(text: &Value) -> usize {
-    text.masked().len() / BYTES_PER_STEP + text.piece_count() / PIECES_PER_STEP
+    let steps = text.masked().len() / BYTES_PER_STEP + text.piece_count() / PIECES_PER_STEP;
+    if text.is_too_long() { MAX_STEPS + 1 } else { steps }
 }
 
 struct Shell<'a> {
@@ -98,7 +99,14 @@ impl<'a> Shell<'a> {
 
     fn run_text(&mut self, text: &Value) -> Status {
         self.steps += cost(text);
+        if self.steps > MAX_STEPS {
+            return Status::Undecided;
+        }
         self.run(&shell::parse(text))
+    }
+
+    fn note_too_deep(&mut self, limit: usize) {
+        self.evaluation.problems.push(Problem::too_deep(self.origin, "the script is", limit));
     }
 
     fn finish(mut self) -> Evaluation {
@@ -106,7 +114,9 @@ impl<'a> Shell<'a> {
         self.evaluate_written();
         if self.steps > MAX_STEPS {
             let start = Span { end: self.origin.start, ..self.origin };
-            self.evaluation.problems.push(Problem::new(start, "the script takes too many steps to follow to its end"));
+            self.evaluation
+                .problems
+                .push(Problem::past_limit(start, "the script takes too many steps to follow to its end"));
         }
         self.evaluation.included.sort();
         self.evaluation.included.dedup();

@@ -61,7 +61,8 @@ impl<'a> Run<'a> {
     }
 
     pub fn copy(&self, data: &Data) -> Data {
-        data.walk(&mut |node| _ = self.spend(node.text().map_or(0, |text| text.masked().len())));
+        let bytes = |text: &Value| text.masked().len() + (text.piece_count() - 1) * BYTES_PER_STEP;
+        data.walk(&mut |node| _ = self.spend(node.text().map_or(0, bytes)));
         data.clone()
     }
 }

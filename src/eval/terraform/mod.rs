@@ -39,7 +39,7 @@ pub fn evaluate(text: &Value, scope: Scope<'_>) -> Evaluation {
     if run.is_exhausted() {
         found
             .problems
-            .push(Problem::new(Span::start_of(file), format!("evaluation takes more than {MAX_STEPS} steps")));
+            .push(Problem::past_limit(Span::start_of(file), format!("evaluation takes more than {MAX_STEPS} steps")));
     }
     found.included.extend(run.included.take());
     found.included.retain(|other| *other != file);

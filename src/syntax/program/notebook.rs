@@ -24,7 +24,9 @@ pub(super) fn read_jupyter(program: &mut Program, text: &Value) {
             read_cell(program, &Value::concat(lines, text.slice(0..0).span()));
         }
     }
-    program.problem.take_if(|_| program.body.iter().any(|statement| !matches!(statement.kind, Kind::Block(_))));
+    program.problem.take_if(|problem| {
+        !problem.is_limit && program.body.iter().any(|statement| !matches!(statement.kind, Kind::Block(_)))
+    });
 }
 
 /// Reads a notebook that was exported as source; false for any other file.
@@ -42,7 +44,7 @@ pub(super) fn read_databricks(program: &mut Program, text: &Value) -> bool {
             read_cell(program, &Value::concat(&lines, cell.span()));
         }
     }
-    program.problem = None;
+    program.problem.take_if(|problem| !problem.is_limit);
     true
 }
 

@@ -13,6 +13,8 @@ use crate::source::Span;
 
 /// Syntax that is nested deeper is unknown.
 const MAX_NESTING: usize = 200;
+/// The Python grammar aborts the process when its stack of indentations outgrows a buffer, at 384 levels or more.
+const MAX_INDENTATIONS: usize = 300;
 /// A name that stands for a line magic: this, then the magic's index.
 pub(super) const MAGIC_PREFIX: &str = "__magic_";
 
@@ -23,6 +25,7 @@ pub(super) struct Reader<'a> {
     dialect: Dialect,
     magics: &'a [Expr],
     depth: Cell<usize>,
+    is_too_deep: Cell<bool>,
     called: RefCell<HashSet<Name>>,
     pub package: RefCell<Vec<Name>>,
     /// The names that the current Python function declares `global` or `nonlocal`.
@@ -36,6 +39,10 @@ pub(super) fn read(program: &mut Program, dialect: Dialect, text: &Value, magics
         Dialect::Java => tree_sitter_java::LANGUAGE,
         Dialect::Scala => tree_sitter_scala::LANGUAGE,
     };
+    if dialect == Dialect::Python && indentations(text.masked()) > MAX_INDENTATIONS {
+        program.problem = Some(Problem::too_deep(text.span(), "the program is", MAX_NESTING));
+        return;
+    }
     let mut parser = Parser::new();
     let Some(tree) = parser.set_language(&grammar.into()).ok().and_then(|()| parser.parse(text.masked(), None)) else {
         return;
@@ -46,6 +53,7 @@ pub(super) fn read(program: &mut Program, dialect: Dialect, text: &Value, magics
         dialect,
         magics,
         depth: Cell::new(0),
+        is_too_deep: Cell::new(false),
         called: RefCell::new(std::mem::take(&mut program.called)),
         package: RefCell::default(),
         outer_names: RefCell::default(),
@@ -57,8 +65,17 @@ pub(super) fn read(program: &mut Program, dialect: Dialect, text: &Value, magics
         program.problem.get_or_insert(Problem::new(reader.span_of(0..1), cause));
     }
     program.body.extend(reader.statements(root));
+    if reader.is_too_deep.get() {
+        program.problem = Some(Problem::too_deep(text.span(), "the program is", MAX_NESTING));
+    }
     program.called = reader.called.into_inner();
     program.package = reader.package.into_inner();
+}
+
+/// How many different indentations the lines have, which no nesting of blocks can exceed.
+fn indentations(text: &str) -> usize {
+    let lines = text.split(['\n', '\r', '\u{c}']);
+    lines.map(|line| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]).collect::<HashSet<_>>().len()
 }
 
 /// The named children, without comments.
@@ -118,6 +135,7 @@ impl Reader<'_> {
         self.depth.set(depth + 1);
         let result = (depth < MAX_NESTING).then(read);
         self.depth.set(depth);
+        self.is_too_deep.update(|was| was || result.is_none());
         result
     }
 

@@ -7,7 +7,7 @@ use tree_sitter::{Node, Parser};
 
 use super::word::{Quoting, Word};
 use super::{Assignment, Function, Redirect, Statement};
-use crate::model::Value;
+use crate::model::{Problem, Value};
 use crate::source::Span;
 use crate::syntax::pattern::Pattern;
 
@@ -19,12 +19,19 @@ const REPARSE_COST: usize = 16;
 const NOTHING: Statement = Statement::Sequence(Vec::new());
 
 pub fn script(text: &Value, depth: usize) -> Statement {
+    if depth >= MAX_NESTING {
+        return too_deep(text.span());
+    }
     let mut parser = Parser::new();
-    let is_ready = depth < MAX_NESTING && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
+    let is_ready = parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
     // The grammar needs a final newline to end a heredoc.
     let text = Value::concat([text, &Value::text("\n", text.span())], text.span());
     let Some(tree) = is_ready.then(|| parser.parse(simplified(text.masked()), None)).flatten() else { return NOTHING };
     Lowering { text: &text, root: tree.root_node(), depth }.statement(tree.root_node())
+}
+
+pub fn too_deep(at: Span) -> Statement {
+    Statement::Unread(Problem::too_deep(at, "the script is", MAX_NESTING))
 }
 
 /// Text of the same length without what the grammar misreads. Words are still taken from the real text.
@@ -87,7 +94,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn statement(self, node: Node<'a>) -> Statement {
-        if self.depth < MAX_NESTING { self.deeper().try_statement(node).unwrap_or(NOTHING) } else { NOTHING }
+        if self.depth < MAX_NESTING {
+            self.deeper().try_statement(node).unwrap_or(NOTHING)
+        } else {
+            too_deep(self.span(node))
+        }
     }
 
     fn try_statement(self, node: Node<'a>) -> Option<Statement> {
@@ -151,15 +162,19 @@ impl<'a> Lowering<'a> {
     fn conditional(self, nodes: &[Node<'a>]) -> Statement {
         let clauses = nodes.iter().position(|node| node.kind().ends_with("_clause")).unwrap_or(nodes.len());
         let branches = nodes[clauses..].iter().filter(|node| node.is_named()).map(|clause| children(*clause));
-        let branches: Vec<_> = std::iter::once(nodes[..clauses].to_vec()).chain(branches).take(MAX_NESTING).collect();
-        branches.iter().rfold(NOTHING, |otherwise, nodes| match nodes.iter().position(|node| node.kind() == "then") {
-            Some(then) => Statement::If {
-                condition: Box::new(self.sequence(&nodes[..then])),
-                then: Box::new(self.sequence(&nodes[then..])),
-                otherwise: Box::new(otherwise),
-                at: self.span(nodes[0]),
-            },
-            None => self.sequence(nodes),
+        let branches: Vec<_> = std::iter::once(nodes[..clauses].to_vec()).chain(branches).collect();
+        let beyond = branches.get(MAX_NESTING).and_then(|nodes| nodes.first());
+        let last = beyond.map_or(NOTHING, |node| too_deep(self.span(*node)));
+        branches.iter().take(MAX_NESTING).rfold(last, |otherwise, nodes| {
+            match nodes.iter().position(|node| node.kind() == "then") {
+                Some(then) => Statement::If {
+                    condition: Box::new(self.sequence(&nodes[..then])),
+                    then: Box::new(self.sequence(&nodes[then..])),
+                    otherwise: Box::new(otherwise),
+                    at: self.span(nodes[0]),
+                },
+                None => self.sequence(nodes),
+            }
         })
     }
 

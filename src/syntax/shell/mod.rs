@@ -8,7 +8,7 @@ use std::rc::Rc;
 pub use word::{Parameter, Part, Word};
 
 use super::pattern::Pattern;
-use crate::model::Value;
+use crate::model::{Problem, Value};
 use crate::source::Span;
 
 /// `${text:$start:$(length)}`, after which the grammar loses its way.
@@ -60,6 +60,8 @@ pub enum Statement {
         at: Span,
     },
     Function(Rc<Function>),
+    /// In place of what is past a limit.
+    Unread(Problem),
 }
 
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Statement;
-use super::lower::{Lowering, MAX_NESTING};
+use super::lower::{Lowering, MAX_NESTING, too_deep};
 use crate::model::Value;
 use crate::source::Span;
 
@@ -50,7 +50,10 @@ impl Word {
         let mut reader = Reader { source: source.deeper(), text, at: range.start, quoting, parts: Vec::new() };
         let span = source.text.slice(range).span();
         if source.depth >= MAX_NESTING {
-            return Self { parts: vec![(Part::Text(Value::unknown(span)), true)], span };
+            return Self {
+                parts: vec![(Part::Text(Value::unknown(span)), true), (Part::Output(too_deep(span)), true)],
+                span,
+            };
         }
         while let Some(rest) = text.get(reader.at..).filter(|rest| !rest.is_empty()) {
             reader.step(rest, quoting);

@@ -63,7 +63,7 @@ impl Script {
         let mut kind = recognise::statement(cursor, &mut reads).unwrap_or(StatementKind::Other);
         let (dialects, is_foreign) = dialect::of(cursor, &kind);
         if reads.is_cut_short {
-            self.problems.push(Problem::new(cursor.span(), "the SQL statement is nested too deeply"));
+            self.problems.push(Problem::too_deep(cursor.span(), "the SQL statement is", query::MAX_DEPTH));
         }
         if let Some(problem) = damage(cursor, &kind) {
             // What was read may be wrong, but a catalog of that name is still meant to exist.

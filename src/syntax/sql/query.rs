@@ -8,7 +8,7 @@ use super::{Name, TableFunction, TableRef, options};
 use crate::model::{Settings, Value};
 
 /// Brackets nested deeper than this are not entered.
-const MAX_DEPTH: usize = 64;
+pub const MAX_DEPTH: usize = 64;
 /// After one of these, a comma no longer leads to a table.
 const AFTER_TABLES: &str = "where|group|order|having|limit|window|qualify|union|intersect|except|select|set|values\
     |cluster|distribute|sort|returning|insert|update|settings|into|view";

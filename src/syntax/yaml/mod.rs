@@ -10,7 +10,7 @@ use super::pattern::Pattern;
 use crate::model::{Data, HOLE, Hole, Problem, Value};
 use crate::source::Span;
 
-/// How many nodes the aliases of one file may copy.
+/// How many nodes the anchors and aliases of one file may copy.
 const MAX_ALIASED_NODES: usize = 500_000;
 /// A long scalar counts as several nodes.
 const BYTES_PER_NODE: usize = 64;
@@ -103,7 +103,7 @@ impl Builder {
                 let size = 1 + children.iter().map(|child| child.size).sum::<usize>();
                 let height = 1 + children.iter().map(|child| child.height).max().unwrap_or(0);
                 if height > MAX_NESTING {
-                    return Err(Problem::new(start, format!("YAML is nested more than {MAX_NESTING} deep")));
+                    return Err(Problem::too_deep(start, "the YAML is", MAX_NESTING));
                 }
                 let children = children.into_iter().map(|child| child.data);
                 let is_map = matches!(event, Event::MappingEnd { .. });
@@ -114,6 +114,7 @@ impl Builder {
             _ => return Ok(()),
         };
         if anchor != 0 {
+            self.count_copy(node.size, written.span())?;
             self.anchors.insert(anchor, node.clone());
         }
         match self.open.last_mut() {
@@ -125,12 +126,16 @@ impl Builder {
     }
 
     fn alias(&mut self, anchor: usize, at: Span) -> Result<Node, Problem> {
-        let node = self.anchors.get(&anchor).ok_or_else(|| Problem::new(at, "invalid YAML: an alias holds itself"))?;
-        self.aliased_nodes += node.size;
+        self.count_copy(self.anchors.get(&anchor).map_or(0, |node| node.size), at)?;
+        self.anchors.get(&anchor).cloned().ok_or_else(|| Problem::new(at, "invalid YAML: an alias holds itself"))
+    }
+
+    fn count_copy(&mut self, nodes: usize, at: Span) -> Result<(), Problem> {
+        self.aliased_nodes += nodes;
         if self.aliased_nodes > MAX_ALIASED_NODES {
-            return Err(Problem::new(at, format!("YAML aliases expand to more than {MAX_ALIASED_NODES} nodes")));
+            return Err(Problem::past_limit(at, format!("YAML aliases expand to more than {MAX_ALIASED_NODES} nodes")));
         }
-        Ok(node.clone())
+        Ok(())
     }
 }
 

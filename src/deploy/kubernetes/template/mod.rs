@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use self::functions::{call, shown, truth};
 use super::resource::Reader;
-use crate::model::{Data, Hole, Value};
+use crate::model::{Data, Hole, Problem, Value};
 use crate::source::{Mentions, Place, Span};
 use crate::syntax::go_template::{self, Action, Keyword, Node, Pipeline, Term};
 
@@ -28,20 +28,23 @@ pub struct Renderer<'a, 'b> {
     variables: Vec<(String, Item)>,
     steps: usize,
     depth: usize,
+    problem: Option<Problem>,
 }
 
 impl<'a, 'b> Renderer<'a, 'b> {
     /// `root` holds `Values`, `Release` and `Chart`.
     pub fn new(reader: &'a mut Reader<'b>, folder: &'a Place, root: Data) -> Self {
         let (definitions, variables) = Default::default();
-        Self { reader, folder, root: Rc::new(root), definitions, variables, steps: 0, depth: 0 }
+        Self { reader, folder, root: Rc::new(root), definitions, variables, steps: 0, depth: 0, problem: None }
     }
 
     /// The text of each template. All of them see each other's definitions.
     pub fn render(mut self, templates: &[Value]) -> Vec<Value> {
         let parsed: Vec<_> =
             templates.iter().map(|text| (self.define(go_template::parse(text)), text.span())).collect();
-        parsed.iter().map(|(nodes, at)| self.template(nodes, self.root.clone(), *at)).collect()
+        let texts = parsed.iter().map(|(nodes, at)| self.template(nodes, self.root.clone(), *at)).collect();
+        self.reader.problems.extend(self.problem);
+        texts
     }
 
     fn define(&mut self, nodes: Vec<Node>) -> Vec<Node> {
@@ -69,6 +72,8 @@ impl<'a, 'b> Renderer<'a, 'b> {
     fn nodes(&mut self, nodes: &[Node], dot: &Item, at: Span) -> Value {
         self.steps += 1;
         if self.depth >= MAX_DEPTH || self.steps > MAX_STEPS {
+            let cause = format!("the chart takes more than {MAX_STEPS} steps or {MAX_DEPTH} levels to render");
+            self.problem.get_or_insert_with(|| Problem::past_limit(at, cause));
             return Value::unknown(at);
         }
         self.depth += 1;
