@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::common::{Scratch, list, text};
+use crate::common::{Scratch, command, list, text};
 use crate::rule_pages::static_rules;
 
-fn fixtures() -> PathBuf {
+pub fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures")
 }
 
-fn entries(folder: &Path) -> Vec<PathBuf> {
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut entries: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     entries.sort();
     entries
@@ -43,7 +43,10 @@ fn problem(group: &str, fixture: &Path) -> Option<String> {
     let scratch = Scratch::new(&[]);
     let [broken, clean] = ["broken", "clean"].map(|side| {
         lay_over(&fixture.join(side), &scratch.path(""));
-        scratch.run("check --format json").json()
+        let [searched, whole] =
+            ["", "--parse-everything"].map(|flag| scratch.run(&format!("--format json {flag}")).json());
+        assert_eq!(searched["findings"], whole["findings"], "the keyword search changes {group}/{name}/{side}");
+        searched
     });
     let (found, left) = (findings(&broken, name), findings(&clean, name));
     let expected = fs::read_to_string(fixture.join("expected.txt")).unwrap();
@@ -89,4 +92,19 @@ fn a_setting_is_followed_wherever_it_is_kept() {
 #[test]
 fn each_engine_disagrees_until_its_catalog_is_fixed() {
     check_group("engines");
+}
+
+#[test]
+fn the_thread_count_changes_no_byte() {
+    let scratch = Scratch::new(&[]);
+    for group in ["carriers", "languages"] {
+        lay_over(&fixtures().join(group), &scratch.path(group));
+    }
+    for name in ["check", "map"] {
+        let [one, many] = ["1", "7"].map(|threads| {
+            let mut command = command(&scratch.path(""));
+            command.args([name, "--format", "json"]).env("RAYON_NUM_THREADS", threads).output().unwrap().stdout
+        });
+        assert!(one.len() > 10_000 && one == many, "{name}");
+    }
 }

@@ -70,8 +70,12 @@ impl Scratch {
     }
 
     pub fn write(&self, path: &str, text: &str) {
+        self.write_bytes(path, text.as_bytes());
+    }
+
+    pub fn write_bytes(&self, path: &str, bytes: &[u8]) {
         fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
-        fs::write(self.path(path), text).unwrap();
+        fs::write(self.path(path), bytes).unwrap();
     }
 
     pub fn read(&self, path: &str) -> String {

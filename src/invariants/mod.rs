@@ -1,5 +1,10 @@
 //! What must hold for any input at all. The fuzz targets and the property tests share these checks.
 
+#[cfg(test)]
+mod damaged_files;
+#[cfg(test)]
+mod stores;
+
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
@@ -143,4 +148,10 @@ impl Spans<'_> {
             catalog.declared.properties.values().for_each(|setting| self.value(&setting.value));
         }
     }
+}
+
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

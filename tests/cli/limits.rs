@@ -1,0 +1,179 @@
+//! A file that is past a limit, or is no file at all, costs only itself.
+
+use crate::common::{Scratch, list, text};
+use crate::{OTHER, lake};
+
+const DEEP: usize = 3_000;
+
+fn nested(open: &str, close: &str) -> String {
+    format!("{}1{}", open.repeat(DEEP), close.repeat(DEEP))
+}
+
+/// `line` for each level from 1, with NEW for the level and OLD for the one before.
+fn levels(line: &str, count: usize) -> String {
+    (1..count).map(|level| line.replace("NEW", &level.to_string()).replace("OLD", &(level - 1).to_string())).collect()
+}
+
+/// The warnings of a run in which the mismatch between the other files is still found.
+#[track_caller]
+fn warnings(scratch: &Scratch) -> Vec<String> {
+    let run = scratch.run("--format json");
+    assert_eq!((run.code, run.stderr.as_str()), (1, ""));
+    assert_eq!(run.findings()[0], "error uri-mismatch");
+    let report = run.json();
+    let unread = list(&report["findings"]).iter().filter(|finding| finding["rule"] == "unreadable-file");
+    unread.map(|finding| text(&finding["message"]).to_owned()).collect()
+}
+
+/// Each file is given a keyword, and must then get a warning that holds `cause`.
+#[track_caller]
+fn assert_warned(files: &[(&str, String)], cause: &str) {
+    let scratch = lake(OTHER);
+    scratch.write("chart/Chart.yaml", "apiVersion: v2\nname: lake");
+    for (path, text) in files {
+        let comment = match path.rsplit('.').next() {
+            Some("json" | "ipynb" | "java" | "scala") => "//",
+            Some("sql") => "--",
+            _ => "#",
+        };
+        scratch.write(path, &format!("{comment} iceberg\n{text}"));
+    }
+    let warnings = warnings(&scratch);
+    let cause = regex::Regex::new(cause).unwrap();
+    let is_warned = |path: &&str| warnings.iter().any(|line| line.starts_with(*path) && cause.is_match(line));
+    let missed: Vec<_> = files.iter().map(|(path, _)| *path).filter(|path| !is_warned(path)).collect();
+    assert!(missed.is_empty(), "{missed:?} in {warnings:#?}");
+}
+
+#[test]
+fn nesting() {
+    let indented: String = (0..600).map(|level| format!("{}if a:\n", " ".repeat(level))).collect();
+    let files = [
+        ("list.json", nested("[", "]")),
+        ("list.ipynb", nested("[", "]")),
+        ("flow.yaml", nested("[", "]")),
+        ("block.yaml", nested("- ", "")),
+        ("hive-site.xml", nested("<configuration><property>", "")),
+        ("terraform/list.tf", format!("a = {}", nested("[", "]"))),
+        ("query.sql", nested("SELECT * FROM (", ")")),
+        ("output.sh", nested("a $(", ")")),
+        ("default.sh", nested("${a:-", "}")),
+        ("chain.sh", nested("a && ", "")),
+        ("branches.sh", format!("if a; then b; {}fi", "elif a; then b; ".repeat(DEEP))),
+        ("calls.sh", levels("fNEW() { fOLD; }\n", 200) + "f199"),
+        ("Makefile", format!("all:\n\t{}", nested("$(", ")"))),
+        ("list.py", nested("[", "]")),
+        ("chain.py", nested("a.b(", ")")),
+        ("blocks.py", format!("{indented}{}f('x')", " ".repeat(600))),
+        ("A.java", format!("class A {{ int a = {}; }}", nested("f(", ")"))),
+        ("A.scala", format!("object A {{ val a = {} }}", nested("f(", ")"))),
+        ("embedded.json", (0..12).fold("{}".to_owned(), |inner, _| serde_json::json!({ "a.json": inner }).to_string())),
+    ];
+    assert_warned(&files, "nest|recursion");
+}
+
+#[test]
+fn expansion_in_data() {
+    let long = format!("<property name='long' value='{}'/>", "x".repeat(20_000));
+    let files = [
+        ("aliases.yaml", format!("a0: &a0 x\n{}", levels("aNEW: &aNEW [*aOLD, *aOLD]\n", 40))),
+        ("anchors.yaml", format!("{}{}{}", levels("&aNEW [", 100), "x,".repeat(6_000), "]".repeat(99))),
+        ("terraform/doubled.tf", {
+            let locals = levels("aNEW = \"${local.aOLD}${local.aOLD}\"\n", 24);
+            format!("locals {{\na0 = \"x\"\n{locals}}}\nresource \"a\" \"b\" {{\nc = local.a23\n}}")
+        }),
+        ("chart/templates/a.yaml", r#"{{define "a"}}{{include "a" .}}{{end}}{{include "a" .}}"#.to_owned()),
+    ];
+    assert_warned(&files, "expand|steps");
+
+    let scratch = lake(OTHER);
+    let references = levels("<property name='icebergNEW' value='${long}'/>", 100);
+    scratch.write("core-site.xml", &format!("<configuration>{long}{references}</configuration>"));
+    assert!(warnings(&scratch)[0].contains("references expand"));
+}
+
+#[test]
+fn doubling_in_scripts_and_programs() {
+    let long = "x".repeat(100_000);
+    let files = [
+        ("text.sh", format!("a={long}\n{}", "a=$a$a\n".repeat(60))),
+        ("list.sh", format!("a=(x)\n{}", "a=(\"${a[@]}\" \"${a[@]}\")\n".repeat(60))),
+        ("replace.sh", format!("a={long}\nb=${{a//x/$a}}")),
+        ("envsubst.sh", format!("export a={long}\necho '{}' | envsubst > b.properties", "$a ".repeat(20_000))),
+        ("Makefile", format!("a := {long}\n{}", "a := $(a)$(a)\n".repeat(60))),
+        ("text.py", format!("a = '{long}'\n{}", "a = a + a\n".repeat(60))),
+        ("list.py", format!("a = [1]\n{}", "a.extend(a)\n".repeat(60))),
+        ("replace.py", format!("a = '{long}'\nb = a.replace('x', a)")),
+        ("A.java", format!("class A {{ void main() {{ var a = \"{long}\"; {} }} }}", "a += a;".repeat(60))),
+    ];
+    assert_warned(&files, "too m");
+}
+
+#[test]
+fn size() {
+    assert_warned(&[("line.sql", "x".repeat(100 << 20))], "larger than");
+    assert_warned(&[("dense.json", format!("[{}1]", "1,".repeat(600_000)))], "words and signs");
+}
+
+#[test]
+fn a_binary_file_is_a_warning_only_when_it_may_be_damaged_text() {
+    let scratch = lake(OTHER);
+    scratch.write("cut.properties", "connector.name=iceberg\n\0\0\0\0");
+    scratch.write("state.json", "SQLite format 3\0iceberg");
+    scratch.write("tool", "iceberg\0\x01");
+    assert_eq!(warnings(&scratch), ["cut.properties could not be read in full: it is not a text file."]);
+}
+
+#[cfg(unix)]
+#[test]
+fn no_link_pipe_or_reference_leads_out_of_the_tree_or_stops_the_run() {
+    use std::os::unix::ffi::OsStrExt;
+    use std::os::unix::fs::symlink;
+
+    let outside = Scratch::new(&[
+        ("catalog.properties", &crate::reader("https://outside.example.com")),
+        ("settings.py", "URI = 'https://outside.example.com'"),
+        (".env", "URI=https://outside.example.com"),
+        ("compose.yaml", "services: {outside: {image: trinodb/trino}}"),
+    ]);
+    let (scratch, folder) = (lake(OTHER), outside.path(""));
+    let links = [("loop", ".".into()), ("self.sql", "self.sql".into()), ("linked", folder.clone())];
+    let files = ["catalog.properties", "settings.py", ".env"].map(|name| (name, outside.path(name)));
+    for (name, target) in links.into_iter().chain(files) {
+        symlink(target, scratch.path(name)).unwrap();
+    }
+    assert!(std::process::Command::new("mkfifo").arg(scratch.path("pipe.sql")).status().unwrap().success());
+    // Some file systems refuse such a name.
+    let _ = std::fs::write(scratch.path("").join(std::ffi::OsStr::from_bytes(b"caf\xE9.sql")), "SELECT 1");
+
+    let ways_out =
+        ["./linked".to_owned(), folder.display().to_string(), format!("../{}", folder.file_name().unwrap().display())];
+    let each = |line: &str| ways_out.iter().map(|way| line.replace("WAY", way)).collect::<String>();
+    let (includes, mounts) = (each("'WAY/compose.yaml', "), each("'WAY:/etc/trino/catalog', "));
+    let trino = format!("{{image: trinodb/trino, env_file: [pipe.sql, .env], volumes: [{mounts}]}}");
+    scratch.write(
+        "other/compose.yaml",
+        &format!("include: [{includes}]\nservices: {{iceberg: {trino}}}").replace("'.", "'../."),
+    );
+    let load = "from pyiceberg.catalog import load_catalog\nload_catalog('c', uri=URI, a=open('pipe.sql').read())";
+    scratch.write("job.py", &format!("from settings import URI\n{load}"));
+    let launch = "spark-sql -f pipe.sql --conf spark.sql.catalog.c=org.apache.iceberg.spark.SparkCatalog";
+    scratch.write("run.sh", &format!("{}{launch} --conf spark.sql.catalog.c.uri=$URI", each(". WAY/.env\n")));
+
+    assert_eq!(scratch.run("--format json").code, 1);
+    let map = scratch.run("map --format json").stdout;
+    assert!(map.contains("job.py") && map.contains("run.sh") && !map.contains("outside"), "{map}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_cannot_be_opened_is_a_warning() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let scratch = lake(OTHER);
+    scratch.write("locked.sql", "SELECT 1");
+    std::fs::set_permissions(scratch.path("locked.sql"), PermissionsExt::from_mode(0o000)).unwrap();
+    // The superuser can open it all the same.
+    let is_locked = std::fs::read(scratch.path("locked.sql")).is_err();
+    assert_eq!(warnings(&scratch).len(), usize::from(is_locked));
+}
