@@ -113,6 +113,7 @@ fn doubling_in_scripts_and_programs() {
 fn size() {
     assert_warned(&[("line.sql", "x".repeat(100 << 20))], "larger than");
     assert_warned(&[("dense.json", format!("[{}1]", "1,".repeat(600_000)))], "words and signs");
+    assert_warned(&[("long.sh", "a\n".repeat(250_000))], "200000 words");
 }
 
 #[test]

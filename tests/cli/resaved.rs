@@ -67,10 +67,10 @@ fn assert_same_findings(folder: &str, edit: fn(&str, &str) -> String, encode: fn
 
 #[test]
 fn a_span_covers_the_value_that_it_reports() {
+    let address = regex::Regex::new(r"^\S+ (http|thrift)://[a-z]+\.example\.com:\d{4}$").unwrap();
     for (name, writers) in EVERY_KIND_OF_FILE {
         let findings = findings(&read(&fixtures().join(name)), "", utf8);
         assert_eq!(findings.len(), writers, "{findings:#?}");
-        let address = regex::Regex::new(r"^\S+ (http|thrift)://[a-z]+\.example\.com:\d{4}$").unwrap();
         for finding in findings {
             assert_eq!(finding.iter().filter(|location| address.is_match(location)).count(), 2, "{finding:#?}");
         }

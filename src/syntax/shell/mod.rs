@@ -11,6 +11,9 @@ use super::pattern::Pattern;
 use crate::model::{Problem, Value};
 use crate::source::Span;
 
+/// Each word takes more than a kilobyte while the script is parsed.
+const MAX_WORDS: usize = 200_000;
+
 /// `${text:$start:$(length)}`, after which the grammar loses its way.
 static COMPUTED_SUBSTRING: Pattern = Pattern::new(r"\$\{[[:word:]]+:[0-9:]*\$(?:[^{}\n]|\{[^{}\n]*\})*\}");
 
@@ -95,6 +98,12 @@ pub enum Redirect {
 
 /// Reads as much of a script as can be read.
 pub fn parse(text: &Value) -> Statement {
+    let words =
+        text.masked().split(|c: char| c.is_ascii_whitespace() || ";|&$".contains(c)).filter(|word| !word.is_empty());
+    if words.count() > MAX_WORDS {
+        let cause = format!("the script has more than {MAX_WORDS} words");
+        return Statement::Unread(Problem::past_limit(text.slice(0..0).span(), cause));
+    }
     let text = text.replace("\r\n", "\n");
     let substrings = COMPUTED_SUBSTRING.all(text.masked());
     let holes = substrings.map(|found| (found.get_match().range(), Value::unknown(text.part(&found[0]).span())));
