@@ -1,7 +1,5 @@
 //! Finds Iceberg and Paimon writers and readers that resolve a table through different catalogs.
 
-#![allow(dead_code, unused_imports)]
-
 mod analysis;
 mod cli;
 mod config;

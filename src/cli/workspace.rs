@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::roots::{Target, Targets};
-use super::{Error, Exit, output};
+use super::{Error, Exit};
 use crate::analysis::{self, Analysis, Options};
 use crate::config::{Config, ConfigFile, Export, Policy};
 use crate::model::Finding;

@@ -1,6 +1,6 @@
 //! Gives plans their ids, and builds the indexes that look-ups use.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use super::build::Build;
 use super::cluster::ClusterIndex;

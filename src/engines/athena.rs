@@ -75,7 +75,7 @@ impl SqlEngine for Session {
     fn statement(&mut self, run: &mut Run<'_>, statement: &Statement) -> bool {
         match &statement.kind {
             StatementKind::CreateTable(table) => self.create_table(run, table),
-            StatementKind::CreateView { name, .. } => self.defined.add(run, &self.names.local_key(name), Vec::new()),
+            StatementKind::CreateView { name } => self.defined.add(run, &self.names.local_key(name), Vec::new()),
             StatementKind::Use(name) => self.names.use_namespace(name),
             _ => return false,
         }

@@ -119,7 +119,7 @@ impl SqlEngine for Session {
                 let targets = Vec::from_iter(self.create_table(run, table));
                 self.defined.add(run, &self.names.local_key(&table.name), targets);
             }
-            StatementKind::CreateView { name, .. } => self.defined.add(run, &self.names.local_key(name), Vec::new()),
+            StatementKind::CreateView { name } => self.defined.add(run, &self.names.local_key(name), Vec::new()),
             // Whether files go too depends on properties that only the metastore has.
             StatementKind::DropTable { .. } => {}
             _ => return false,

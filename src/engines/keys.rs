@@ -81,12 +81,6 @@ impl<'a> Keys<'a> {
         Self::named(draft.engine, written.filter(|(name, _)| !is_folded(name)))
     }
 
-    /// Leaves out the keys that are real although they look like a miss.
-    pub fn except(mut self, real: &[&str]) -> Self {
-        self.named.retain(|(name, _)| !real.contains(name));
-        self
-    }
-
     pub fn get(&self, name: &str) -> Option<&'a Setting> {
         self.named.iter().rfind(|(known, _)| *known == name).map(|(_, setting)| *setting)
     }

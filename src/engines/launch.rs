@@ -73,6 +73,14 @@ fn from_command(command: &Command) -> Option<Launch> {
         }
         None => script(program, &command.words)?,
     };
+    for input in &mut launch.inputs {
+        if let (Input::Program(path) | Input::SqlFile(path), Some(folder)) = (input, &command.folder)
+            && !path.masked().starts_with(['/', crate::model::HOLE])
+            && !path.masked().contains("://")
+        {
+            *path = Value::concat([&Value::text(&format!("{folder}/"), path.span()), path], path.span());
+        }
+    }
     launch.variables = command.variables.clone();
     launch.container = command.container.clone();
     Some(launch)

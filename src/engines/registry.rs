@@ -7,7 +7,7 @@ use super::{
     hive, iceberg, mpp, paimon, paimon_api, pyiceberg, snowflake, spark, trino,
 };
 use crate::eval::Document;
-use crate::model::{Backend, Declaration, Engine, Field, Format, TableName, Value};
+use crate::model::{Backend, Declaration, Engine, Field, Format, TableName};
 
 /// Each looks at every document, and declares what it recognises.
 pub const DOCUMENT_READERS: &[fn(&mut Run<'_>, &Document)] = &[

@@ -64,14 +64,17 @@ fn record_uses(engine: &mut dyn SqlEngine, run: &mut Run<'_>, statement: &Statem
             note_paimon_options(run, &targets, options, None);
         }
         StatementKind::Inspect(name) => use_name(engine, run, name, &Access::Maintain),
-        StatementKind::Rename { to, .. } => use_name(engine, run, to, &Access::Write),
+        StatementKind::Rename { from, to } => {
+            use_name(engine, run, from, &Access::Drop { deletes_files: false });
+            use_name(engine, run, to, &Access::Write);
+        }
         StatementKind::DropTable { name, purge } => {
             for target in engine.resolve(run, name) {
                 let deletes_files = engine.drop_deletes_files(&run.declaration(target.catalog).backend, *purge);
                 run.record(&target, Access::Drop { deletes_files }, name.span);
             }
         }
-        StatementKind::MergeBranch { from, .. } => run.fact(Fact::Merges { from: from.clone() }),
+        StatementKind::MergeBranch { from } => run.fact(Fact::Merges { from: from.clone() }),
         _ => {}
     }
 }

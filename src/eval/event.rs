@@ -13,8 +13,6 @@ pub struct Event {
     pub conditions: Conditions,
     /// Set when it holds in one environment only, as with `prod.tfvars`.
     pub environment: Option<Environment>,
-    /// Set when it happens in a function that nothing visibly calls.
-    pub is_speculative: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -68,7 +66,7 @@ pub struct Evaluation {
 
 impl From<EventKind> for Event {
     fn from(kind: EventKind) -> Self {
-        Self { kind, conditions: Conditions::default(), environment: None, is_speculative: false }
+        Self { kind, conditions: Conditions::default(), environment: None }
     }
 }
 

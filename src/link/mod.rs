@@ -10,6 +10,8 @@ mod index;
 mod meeting;
 mod reach;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -17,9 +19,7 @@ pub use across::Shared;
 pub use meeting::lies_in;
 
 use crate::engines::Fact;
-use crate::model::{
-    Catalog, CatalogId, Comparison, Environment, Lake, Pair, Severity, Side, StackId, UseId, Value, Verdict,
-};
+use crate::model::{Catalog, CatalogId, Environment, Lake, Pair, Severity, Side, StackId, UseId, Value, Verdict};
 use crate::session::Loaded;
 use crate::source::Sources;
 

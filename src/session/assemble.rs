@@ -6,8 +6,7 @@ use super::job::{Job, Standing};
 use super::{Project, Replayed, publish, secrets, store};
 use crate::engines::{self, Fact, Outcome};
 use crate::model::{
-    Access, Catalog, CatalogId, Declaration, Environment, Finding, Format, JobId, Lake, Problem, Role, Settings, Site,
-    StackId, Store, TableUse, Verdict,
+    Catalog, CatalogId, Declaration, Environment, Finding, JobId, Lake, Problem, Role, StackId, Store, TableUse,
 };
 use crate::source::{FileId, SkipReason, Span};
 

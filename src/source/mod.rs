@@ -9,12 +9,12 @@ mod span;
 mod tracked;
 mod walk;
 
-pub use decode::{Contents, Encoding, MAX_FILE_BYTES, ReadError, read};
+pub use decode::{Encoding, MAX_FILE_BYTES, read};
 pub use keywords::Mentions;
 use keywords::Signs;
 pub use place::Place;
 pub use skip::SkipReason;
-pub use sources::{Position, Root, SourceFile, Sources};
+pub use sources::{Root, SourceFile, Sources};
 pub use span::{FileId, Span};
 pub use tracked::tracked_files;
 pub use walk::{WalkOptions, walk};

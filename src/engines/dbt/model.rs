@@ -93,7 +93,6 @@ impl Config {
             name: output.relation(database, &schema, config.get("alias").unwrap_or(&model.name)),
             is_temporary: false,
             is_external: false,
-            if_not_exists: false,
             provider: config.get("file_format").cloned(),
             options: config.setting("table_type").into_iter().cloned().collect(),
             location: None,

@@ -150,7 +150,7 @@ impl SqlEngine for Session {
             StatementKind::CreateCatalog { name, options, .. } => self.create_catalog(run, name, options),
             StatementKind::UseCatalog(name) => self.names.use_catalog(name),
             StatementKind::Use(name) => self.names.use_namespace(name),
-            StatementKind::CreateView { name, .. } => self.add_view(run, name),
+            StatementKind::CreateView { name } => self.add_view(run, name),
             StatementKind::CreateTable(table) => {
                 self.follow_init_file(run);
                 self.create_table(run, table);

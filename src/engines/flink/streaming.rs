@@ -33,7 +33,7 @@ impl Streams {
         let mut sources: BTreeSet<String> = statement.reads.iter().map(|table| last_name(&table.name)).collect();
         sources.extend(sources.iter().filter_map(|name| self.views.get(name)).flatten().cloned().collect::<Vec<_>>());
         match &statement.kind {
-            StatementKind::CreateView { name, .. } => drop(self.views.insert(last_name(name), sources)),
+            StatementKind::CreateView { name } => drop(self.views.insert(last_name(name), sources)),
             StatementKind::CreateTable(table) if !table.has_query => {
                 let name = last_name(&table.name);
                 run.fact(Fact::FlinkSource { name, is_endless: is_endless(&table.options) });

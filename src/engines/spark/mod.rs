@@ -7,7 +7,7 @@ pub mod glue;
 mod launch;
 mod session;
 
-pub use calls::{call, is_session};
+pub use calls::call;
 pub use catalogs::CATALOG_PREFIX;
 pub use checks::launch as check_launch;
 pub use launch::{emr_launches_by_call, launch_by_call, launch_by_command, launches_in};

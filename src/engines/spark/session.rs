@@ -337,8 +337,8 @@ impl SqlEngine for Session {
             StatementKind::Set(setting) => self.set(run, setting.clone()),
             StatementKind::Use(name) => self.use_name(run, name),
             StatementKind::UseCatalog(name) => (self.catalog, self.namespace) = (Some(name.clone()), None),
-            StatementKind::UseReference { reference, .. } => self.reference = Some(reference.clone()),
-            StatementKind::CreateView { name, .. } => {
+            StatementKind::UseReference { reference } => self.reference = Some(reference.clone()),
+            StatementKind::CreateView { name } => {
                 name.parts.iter().last().into_iter().for_each(|name| self.add_view(name))
             }
             StatementKind::CreateTable(table) if table.is_temporary => {

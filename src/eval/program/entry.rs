@@ -17,7 +17,6 @@ impl Machine<'_> {
                 }
             }
         }
-        self.is_speculative = true;
         // A helper is better reached through its caller, which knows its arguments.
         self.speculate(&|function| !program.called.contains(&function.name));
         self.speculate(&|_| true);

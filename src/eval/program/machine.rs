@@ -27,7 +27,6 @@ pub struct Machine<'a> {
     pub frame: Rc<Frame>,
     pub entry: Rc<Frame>,
     pub conditions: Conditions,
-    pub is_speculative: bool,
     /// The environment variables that the program sets for itself.
     pub variables: Ref,
     /// Java's system properties.
@@ -86,7 +85,6 @@ impl<'a> Machine<'a> {
             entry: frame.clone(),
             frame,
             conditions: Conditions::default(),
-            is_speculative: false,
             variables,
             properties,
             yielded,
@@ -177,7 +175,7 @@ impl<'a> Machine<'a> {
             let conditions = self.conditions.and_all(&event.conditions);
             let profile = |(at, environments): (&Span, &Vec<_>)| *environments.get(conditions.branch_at(*at)?)?;
             let environment = event.environment.or_else(|| self.profile_choices.iter().find_map(profile));
-            self.output.events.push(Event { conditions, environment, is_speculative: self.is_speculative, ..event });
+            self.output.events.push(Event { conditions, environment, ..event });
         }
         self.output.problems.extend(inner.problems);
         self.output.included.extend(inner.included);

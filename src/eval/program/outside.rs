@@ -24,7 +24,6 @@ pub struct BuiltMap {
     map: Ref,
     span: Span,
     conditions: Conditions,
-    is_speculative: bool,
 }
 
 impl Machine<'_> {
@@ -214,12 +213,7 @@ impl Machine<'_> {
     pub fn build_map(&mut self, entries: Vec<(Value, Val)>, span: Span) -> Ref {
         let map = self.heap.add(Cell::default());
         entries.into_iter().for_each(|(key, value)| self.put(map, key, value));
-        self.built_maps.push(BuiltMap {
-            map,
-            span,
-            conditions: self.conditions.clone(),
-            is_speculative: self.is_speculative,
-        });
+        self.built_maps.push(BuiltMap { map, span, conditions: self.conditions.clone() });
         map
     }
 
@@ -228,8 +222,8 @@ impl Machine<'_> {
         let mut built = std::mem::take(&mut self.built_maps);
         let mut parts = std::mem::take(&mut self.absorbed);
         built.retain(|built| self.has_dotted_key(&Val::Map(built.map), 0, &mut parts));
-        for BuiltMap { map, span, conditions, is_speculative } in built {
-            (self.conditions, self.is_speculative) = (conditions, is_speculative);
+        for BuiltMap { map, span, conditions } in built {
+            self.conditions = conditions;
             if !parts.contains(&map) && self.spend(1) {
                 self.split(&[&Val::Map(map)], MAX_SPLITS, span, &mut |machine| {
                     let data = machine.snapshot(&Val::Map(map), span, 0);

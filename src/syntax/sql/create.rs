@@ -17,10 +17,10 @@ pub fn statement(mut cursor: Cursor<'_>, reads: &mut Reads) -> Option<StatementK
     let is_integration = cursor.at("catalog integration _") && !cursor.at("_ _ with|using|properties");
     let object = cursor.peek()?;
     cursor.advance(if is_integration { 2 } else { 1 });
-    let if_not_exists = cursor.eat("if not exists");
+    cursor.eat("if not exists");
     Some(match object.text.to_ascii_lowercase().as_str() {
-        "table" => StatementKind::CreateTable(Box::new(table(cursor, modifiers, if_not_exists, reads)?)),
-        "view" => view(cursor, modifiers.has(TEMPORARY), reads)?,
+        "table" => StatementKind::CreateTable(Box::new(table(cursor, modifiers, reads)?)),
+        "view" => view(cursor, reads)?,
         "database" | "schema" | "namespace" => {
             StatementKind::CreateNamespace { name: cursor.name()?, options: namespace_options(cursor) }
         }
@@ -40,11 +40,11 @@ pub fn statement(mut cursor: Cursor<'_>, reads: &mut Reads) -> Option<StatementK
     })
 }
 
-pub fn view(mut cursor: Cursor<'_>, is_temporary: bool, reads: &mut Reads) -> Option<StatementKind> {
+pub fn view(mut cursor: Cursor<'_>, reads: &mut Reads) -> Option<StatementKind> {
     let name = cursor.name()?;
     cursor.until("as");
     reads.scan(cursor, Start::Query);
-    Some(StatementKind::CreateView { name, is_temporary })
+    Some(StatementKind::CreateView { name })
 }
 
 fn catalog(mut cursor: Cursor<'_>) -> Option<StatementKind> {
@@ -78,12 +78,11 @@ fn namespace_options(mut cursor: Cursor<'_>) -> Settings {
     settings
 }
 
-fn table(mut cursor: Cursor<'_>, modifiers: Cursor<'_>, if_not_exists: bool, reads: &mut Reads) -> Option<CreateTable> {
+fn table(mut cursor: Cursor<'_>, modifiers: Cursor<'_>, reads: &mut Reads) -> Option<CreateTable> {
     let mut table = CreateTable {
         name: cursor.name()?,
         is_temporary: modifiers.has(TEMPORARY),
         is_external: modifiers.has("external"),
-        if_not_exists,
         provider: None,
         options: Settings::default(),
         location: None,

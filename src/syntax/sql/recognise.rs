@@ -46,7 +46,7 @@ fn body(mut cursor: Cursor<'_>, reads: &mut Reads) -> Option<StatementKind> {
         "create" | "replace" => create::statement(cursor, reads),
         "cache" => {
             cursor.until("table");
-            if cursor.clone().seek("as") { create::view(cursor, true, reads) } else { inspect(cursor) }
+            if cursor.clone().seek("as") { create::view(cursor, reads) } else { inspect(cursor) }
         }
         "use" => use_(cursor),
         "switch" => cursor.identifier().map(StatementKind::UseCatalog),
@@ -70,13 +70,10 @@ fn body(mut cursor: Cursor<'_>, reads: &mut Reads) -> Option<StatementKind> {
             Some(StatementKind::Call { procedure, arguments, keywords })
         }
         "attach" => attach(cursor),
-        "merge" if cursor.eat("branch") => {
-            let from = reference(&mut cursor);
-            Some(StatementKind::MergeBranch { from, to: cursor.eat("into").then(|| reference(&mut cursor)).flatten() })
-        }
+        "merge" if cursor.eat("branch") => Some(StatementKind::MergeBranch { from: reference(&mut cursor) }),
         "assign" if cursor.eat("branch") => {
-            let to = reference(&mut cursor);
-            Some(StatementKind::MergeBranch { to, from: cursor.eat("to").then(|| reference(&mut cursor)).flatten() })
+            cursor.until("to");
+            Some(StatementKind::MergeBranch { from: reference(&mut cursor) })
         }
         "copy" if cursor.at("(") => data(cursor, reads),
         _ => None,
@@ -127,9 +124,7 @@ fn use_(mut cursor: Cursor<'_>) -> Option<StatementKind> {
             return cursor.identifier().map(StatementKind::UseCatalog);
         }
         if cursor.eat("reference") {
-            let reference = reference(&mut cursor)?;
-            cursor.until("in");
-            return Some(StatementKind::UseReference { reference, catalog: cursor.identifier() });
+            return Some(StatementKind::UseReference { reference: reference(&mut cursor)? });
         }
         if cursor.at("role|warehouse|modules|secondary") {
             return None;

@@ -53,7 +53,6 @@ pub enum StatementKind {
     /// Also Spark's `CACHE TABLE name AS`.
     CreateView {
         name: Name,
-        is_temporary: bool,
     },
     /// `CREATE DATABASE`, `SCHEMA` or `NAMESPACE`, with options such as Snowflake's `LINKED_CATALOG.CATALOG`.
     CreateNamespace {
@@ -118,12 +117,10 @@ pub enum StatementKind {
     /// Nessie's `USE REFERENCE ref [IN catalog]`.
     UseReference {
         reference: Value,
-        catalog: Option<Value>,
     },
     /// Nessie's `MERGE BRANCH from [INTO to]` and `ASSIGN BRANCH to TO from`.
     MergeBranch {
         from: Option<Value>,
-        to: Option<Value>,
     },
     Other,
 }
@@ -133,7 +130,6 @@ pub struct CreateTable {
     pub name: Name,
     pub is_temporary: bool,
     pub is_external: bool,
-    pub if_not_exists: bool,
     /// Spark's `USING x`, Hive's `STORED BY x` or `STORED AS x`; `iceberg` for Snowflake's `CREATE ICEBERG TABLE`.
     pub provider: Option<Value>,
     /// All of `WITH`, `OPTIONS`, `TBLPROPERTIES` and `PROPERTIES`, and Snowflake's `KEY = value` in upper case.

@@ -15,7 +15,7 @@ fn outline(statement: &Statement) -> String {
     let head = match &statement.kind {
         StatementKind::Write(table) => format!("write {} {}", dotted(&table.name), listed(&table.options)),
         StatementKind::CreateTable(table) => format!("table {} {}", dotted(&table.name), listed(&table.options)),
-        StatementKind::CreateView { name, .. } => format!("view {}", dotted(name)),
+        StatementKind::CreateView { name } => format!("view {}", dotted(name)),
         StatementKind::CreateCatalog { name, options, .. } | StatementKind::CreateIntegration { name, options } => {
             format!("catalog {name} {}", listed(options))
         }

@@ -67,7 +67,7 @@ fn java_methods_that_nothing_calls_share_an_instance() {
     public void invoke(Row row) { catalog.loadTable("db." + table); }
     public void open(Configuration c) { catalog = new RESTCatalog(); }
 }"#;
-    check(&[("Sink.java", sink)], &["? RESTCatalog()", "? RESTCatalog.loadTable(db.<unknown>)"]);
+    check(&[("Sink.java", sink)], &["RESTCatalog()", "RESTCatalog.loadTable(db.<unknown>)"]);
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn spring_injects_each_profile_and_shares_beans() {
     ];
     check(
         &[&code[..], &APPLICATION].concat(),
-        &["? open(~http://db/p, {a.b=c})", "? if [dev] open.loadTable(d, ~t)", "? if [prod] open.loadTable(p, ~t)"],
+        &["open(~http://db/p, {a.b=c})", "if [dev] open.loadTable(d, ~t)", "if [prod] open.loadTable(p, ~t)"],
     );
 }
 
@@ -164,7 +164,7 @@ fn an_interface_is_each_of_its_few_implementations() {
         ("A.java", "class A implements Names { public String db() { return \"a\"; } }"),
         ("B.java", "class B implements Names { public String db() { return \"b\"; } }"),
     ];
-    check(&files, &["? use(a|b)"]);
+    check(&files, &["use(a|b)"]);
 }
 
 #[test]

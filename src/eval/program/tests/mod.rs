@@ -30,7 +30,7 @@ fn call_line(call: &Call) -> String {
     format!("{receiver}{}({})", call.name, arguments.join(", "))
 }
 
-/// `?` marks a speculative event, and `if` a conditional one.
+/// `if` marks a conditional event.
 fn line(event: &Event) -> String {
     let body = match &event.kind {
         EventKind::Call(call) => call_line(call),
@@ -43,8 +43,7 @@ fn line(event: &Event) -> String {
         }
     };
     let environment = event.environment.map(|name| format!("[{name}] ")).unwrap_or_default();
-    let marks = [(event.is_speculative, "? "), (!event.conditions.is_empty(), "if ")];
-    marks.iter().filter(|(is_set, _)| *is_set).map(|(_, mark)| *mark).collect::<String>() + &environment + &body
+    format!("{}{environment}{body}", if event.conditions.is_empty() { "" } else { "if " })
 }
 
 #[track_caller]

@@ -167,7 +167,7 @@ def task(db, table="t"):
 def other():
     use(NAME)
 "#,
-        &["? spark.table(<unknown>.t)", "? use(a)"],
+        &["spark.table(<unknown>.t)", "use(a)"],
     );
 }
 

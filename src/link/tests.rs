@@ -1,0 +1,112 @@
+//! The pairing rules, each on the smallest repository that shows it.
+
+use crate::analysis::{Options, analyse};
+use crate::config::Config;
+use crate::model::{Severity, Verdict};
+use crate::source::Sources;
+
+const A: &str = "https://a.example.com";
+const B: &str = "https://b.example.com";
+
+/// The warnings and errors, or else the worst verdict.
+fn outcome(files: &[(&str, String)]) -> String {
+    let files: Vec<(&str, &str)> = files.iter().map(|(path, text)| (*path, text.as_str())).collect();
+    let analysis = analyse(&Sources::in_memory(&files), &Config::default(), &Options::default());
+    let loud = analysis.findings.iter().filter(|finding| finding.severity > Severity::Note);
+    let loud: Vec<String> = loud.map(|finding| format!("{} {}", finding.severity, finding.rule.id())).collect();
+    let worst = analysis.pairs.iter().map(|pair| pair.verdict).min();
+    if loud.is_empty() { worst.as_ref().map_or("no pair".into(), Verdict::to_string) } else { loud.join(", ") }
+}
+
+fn sink(uri: &str, table: &str) -> (&'static str, String) {
+    let class = "connector.class=org.apache.iceberg.connect.IcebergSinkConnector";
+    (
+        "sink.properties",
+        format!("{class}\niceberg.tables={table}\niceberg.catalog.type=rest\niceberg.catalog.uri={uri}"),
+    )
+}
+
+fn trino(uri: &str) -> (&'static str, String) {
+    (
+        "trino/lake.properties",
+        format!("connector.name=iceberg\niceberg.catalog.type=rest\niceberg.rest-catalog.uri={uri}"),
+    )
+}
+
+/// A PySpark job whose catalog `lake` is at the Python expression `uri`.
+fn spark(path: &'static str, uri: &str, statements: &[&str]) -> (&'static str, String) {
+    let session = format!(
+        "import os, sys\nfrom pyspark.sql import SparkSession\nspark = (SparkSession.builder\
+         .config('spark.sql.catalog.lake', 'org.apache.iceberg.spark.SparkCatalog')\
+         .config('spark.sql.catalog.lake.type', 'rest').config('spark.sql.catalog.lake.uri', {uri}).getOrCreate())\n"
+    );
+    (path, statements.iter().fold(session, |text, sql| format!("{text}spark.sql('{sql}')\n")))
+}
+
+fn quoted(uri: &str) -> String {
+    format!("'{uri}'")
+}
+
+const WRITE: &str = "INSERT INTO lake.db.t VALUES (1)";
+const READ: &str = "SELECT * FROM lake.db.t";
+
+#[test]
+fn a_default_decides_unless_a_file_speaks_of_its_variable() {
+    let job = spark("job.py", &format!("os.getenv('LAKE_URI', '{B}')"), &[WRITE]);
+    assert_eq!(outcome(&[job.clone(), trino(A)]), "error uri-mismatch");
+    assert_eq!(outcome(&[job, trino(A), (".env.example", "LAKE_URI=".into())]), "warning uri-mismatch");
+}
+
+#[test]
+fn a_choice_at_run_time_is_same_different_or_unknown() {
+    let choosing =
+        |first, second| spark("job.py", &format!("'{first}' if sys.argv[1] == 'x' else '{second}'"), &[WRITE]);
+    assert_eq!(outcome(&[choosing(A, "https://A.example.com/"), trino(A)]), "same");
+    assert_eq!(outcome(&[choosing(A, B), trino(A)]), "unknown");
+    assert!(outcome(&[choosing(B, "https://c.example.com"), trino(A)]).starts_with("error uri-mismatch"));
+}
+
+#[test]
+fn a_job_that_reads_its_own_rows_back_needs_no_other_reader() {
+    let scratch = |statements| spark("job.py", &quoted(B), statements);
+    assert_eq!(outcome(&[sink(A, "db.u"), trino(A), scratch(&[WRITE, READ])]), "same");
+    assert_eq!(outcome(&[sink(A, "db.u"), trino(A), scratch(&[WRITE])]), "warning uri-mismatch");
+}
+
+#[test]
+fn two_writers_that_agree_do_not_hide_a_reader_that_does_not() {
+    assert_eq!(outcome(&[sink(A, "db.u"), spark("job.py", &quoted(A), &[WRITE]), trino(B)]), "error uri-mismatch");
+}
+
+#[test]
+fn a_table_that_flows_into_its_namesake_is_a_layer() {
+    let first = spark("clean.py", &quoted(A), &["INSERT INTO lake.work.cleaned SELECT * FROM lake.raw.orders"]);
+    let second =
+        |source| spark("publish.py", &quoted(A), &[&format!("INSERT INTO lake.gold.orders SELECT * FROM {source}")]);
+    assert_eq!(outcome(&[first.clone(), second("lake.work.cleaned")]), "same");
+    assert_eq!(outcome(&[first, second("lake.other.source")]), "error namespace-mismatch");
+}
+
+#[test]
+fn catalogs_with_no_visible_write_are_compared_for_a_near_miss() {
+    assert_eq!(outcome(&[spark("job.py", &quoted(B), &[]), trino(A)]), "warning uri-mismatch");
+    assert_eq!(outcome(&[spark("job.py", &quoted(A), &[]), trino(A)]), "no pair");
+}
+
+#[test]
+fn an_images_own_catalog_is_no_reader_where_its_server_is_missing() {
+    let compose = |more| ("compose.yaml", format!("services:\n  spark:\n    image: tabulario/spark-iceberg\n{more}"));
+    assert_eq!(outcome(&[compose(""), sink(A, "db.t")]), "no pair");
+    assert!(outcome(&[compose("  rest:\n    image: tabulario/iceberg-rest\n"), sink(A, "db.t")]).starts_with("error"));
+}
+
+#[test]
+fn another_port_of_one_metastore_is_not_the_database_behind_it() {
+    let compose = "services:\n  db:\n    image: postgres\n  hms:\n    build: hive\n    environment:\n      \
+                   SERVICE_NAME: metastore\n      SERVICE_OPTS: -Djavax.jdo.option.ConnectionURL=jdbc:postgresql://db/hms\n";
+    let reader =
+        |port| ("trino/lake.properties", format!("connector.name=iceberg\nhive.metastore.uri=thrift://hms:{port}"));
+    let writer = ("sink.properties", sink("thrift://hms:9083", "db.t").1.replace("=rest", "=hive"));
+    assert_eq!(outcome(&[("compose.yaml", compose.into()), writer.clone(), reader(9083)]), "same");
+    assert!(outcome(&[("compose.yaml", compose.into()), writer, reader(9084)]).contains("error uri-mismatch"));
+}
