@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::catalogs::{Name, Query};
 use super::client::known;
 use super::survey::{Survey, Unanswered};
-use crate::model::{Backend, CatalogId, Pair, Side, TableUse, Value};
+use crate::model::{Backend, CatalogId, Pair, Side, TableUse, Value, Verdict};
 
 #[derive(Clone, Debug)]
 pub struct Asker<'a> {
@@ -98,7 +98,11 @@ pub fn of<'a>(survey: &Survey<'a>, pair: &Pair) -> Result<Vec<Question<'a>>, Una
     for ((written, write), (read, reading), is_listed) in matches {
         if survey.wants(&written) || survey.wants(&read) {
             let writer = Asker::new(pair.writer.catalog, &written, write)?;
-            let reader = Asker::new(pair.reader.catalog, &read, reading)?;
+            let mut reader = Asker::new(pair.reader.catalog, &read, reading)?;
+            // With no query, nothing says that the reader stays on `main`.
+            if reading.is_none() && pair.verdict == Verdict::Same {
+                reader.query.branch.clone_from(&writer.query.branch);
+            }
             let key = (writer.query.clone(), reader.query.clone());
             questions.entry(key).or_insert(Question { writer, reader, is_listed });
         }

@@ -199,3 +199,13 @@ fn every_table_of_jobs_that_share_one_declaration_is_asked_for() {
     let run = live(&repository, "");
     expect(&run, 1, &["error live-table-missing"], &["sales.refunds"]);
 }
+
+#[test]
+fn a_reader_with_no_query_is_not_held_to_the_main_branch() {
+    let server = rest_server("a", 1);
+    let writer = sink(&format!("{} iceberg.tables.default-commit-branch=audit", rest(&server)), "sales.orders");
+    let settings = format!("catalog:\n  lake:\n    uri: {}\n", server.url());
+    let job = "from pyiceberg.catalog import load_catalog\nload_catalog('lake').load_table('sales.orders').scan().use_ref('audit')";
+    let files = [("sink.json", &*writer), (".pyiceberg.yaml", &settings), ("job.py", job)];
+    expect(&live(&Scratch::new(&files), ""), 0, &[], &[]);
+}

@@ -130,6 +130,9 @@ class Servers:
         command = ["/usr/sbin/mariadbd", *common, *(f"--{key}={value}" for key, value in options.items())]
         server = Process(self.stack, folder, command)
         server.wait_until(lambda: pymysql.connect(host=HOST, port=port, user=USER, password=PASSWORD).close())
+        # Spark's own first tables would have no column for views, and it would then fail to say "not found".
+        for database in DATABASES:
+            SqlCatalog("setup", uri=f"mysql+pymysql://{USER}:{PASSWORD}@{HOST}:{port}/{database}").close()
         return port
 
     @cached_property

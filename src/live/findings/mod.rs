@@ -2,6 +2,7 @@
 
 mod wording;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::catalogs::Name;
@@ -121,6 +122,12 @@ impl<'s, 'a> Findings<'s, 'a> {
             };
             self.done.extend(wording::unanswered(rule, what, &catalogs, &failure).map(|found| found.tables(tables)));
         }
+        // Two declarations of one catalog give the same finding; the one that shows the most is kept.
+        self.done.sort_by_key(|finding| Reverse(finding.labels.len()));
+        let mut said = HashSet::new();
+        self.done.retain(|finding| {
+            finding.rule == Rule::LiveStalledWriter || said.insert((finding.message.clone(), finding.tables.clone()))
+        });
         self.done.sort_by(|a, b| (&a.labels, a.rule, &a.message).cmp(&(&b.labels, b.rule, &b.message)));
         self.done.dedup();
         self.done
