@@ -43,4 +43,5 @@ pub use registry::{
 pub use replay::replay;
 pub use run::{Fact, Outcome};
 pub use servers::server_faults;
+pub use spark::is_unread_defaults;
 pub use surroundings::{ConfKind, Export, Shared, SharedKey, Surroundings};

@@ -24,6 +24,7 @@ pub(super) fn link(stack: &Stack<'_>, found: &mut Found) {
     }
     found.splits.extend(starved_readers(&reach, &reported(found)));
     if reach.certain_writers().next().is_none() {
+        reach.writers().for_each(|writer| pair_with_readers(&reach, writer, found));
         found.splits.extend(idle_near_miss(&reach));
     }
 }

@@ -123,8 +123,12 @@ impl<'a> Reach<'a> {
         self.readers.iter().copied().filter(|&id| self.catalog(id).declared.role != Role::Mixed)
     }
 
+    pub fn writers(&self) -> impl Iterator<Item = CatalogId> {
+        self.writes.keys().copied().filter(|&id| self.catalog(id).declared.role != Role::Mixed)
+    }
+
     pub fn certain_writers(&self) -> impl Iterator<Item = CatalogId> {
-        self.writes.keys().copied().filter(|&id| self.writes_for_certain(id))
+        self.writers().filter(|&id| self.writes_for_certain(id))
     }
 
     pub fn writes_through(&self, writer: CatalogId) -> &[UseId] {

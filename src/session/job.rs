@@ -39,6 +39,8 @@ pub struct Job {
     pub home: FileId,
     /// The file whose own evaluation led to this job; `None` when the deployment starts it.
     pub root: Option<FileId>,
+    /// Where its container has that file.
+    pub mounted_at: Option<String>,
     pub environment: Option<Environment>,
     pub variables: Settings,
     pub launch: Option<Launch>,
@@ -108,7 +110,12 @@ pub fn of_file(project: &Project<'_>, file: FileId) -> Vec<Job> {
         }
         for at in placements {
             let standing = if is_settings { Standing::Contained } else { Standing::Mounted };
-            let job = Job { root: Some(file), standing, ..Job::in_process(project, at.process, file) };
+            let job = Job {
+                root: Some(file),
+                mounted_at: Some(at.path.clone()),
+                standing,
+                ..Job::in_process(project, at.process, file)
+            };
             // The container's name for a file can differ, and it is the one that the engine goes by.
             let name = Value::text(&at.path, Span::start_of(file));
             let is_renamed = !at.path.ends_with(sources.place(file).name());
@@ -146,8 +153,8 @@ impl Job {
             .or_else(|| Environment::named_in(&project.sources.place(home).path));
         let mut variables = project.given.clone();
         variables.extend(process.into_iter().flat_map(|process| process.variables.clone()));
-        let (root, launch, runs, evaluation) = Default::default();
-        Self { site, standing, home, root, environment, variables, launch, runs, evaluation }
+        let (root, mounted_at, launch, runs, evaluation) = Default::default();
+        Self { site, standing, home, root, mounted_at, environment, variables, launch, runs, evaluation }
     }
 
     fn in_process(project: &Project<'_>, process: ProcessId, home: FileId) -> Self {

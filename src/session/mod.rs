@@ -60,7 +60,7 @@ pub fn load(project: &Project<'_>, parse_everything: bool) -> Loaded {
         let is_kept = job::not_run_by_another(done.iter().map(|replayed| &replayed.job));
         for (replayed, _) in done.iter().zip(&is_kept).filter(|(_, is_kept)| **is_kept) {
             let documents = replayed.job.evaluation.events.iter().filter_map(|event| match &event.kind {
-                EventKind::Settings(document) => engines::confs(document),
+                EventKind::Settings(document) if !is_astray(&replayed.job) => engines::confs(document),
                 _ => None,
             });
             exports.add(project, &replayed.job, documents);
@@ -81,6 +81,11 @@ pub fn load(project: &Project<'_>, parse_everything: bool) -> Loaded {
     failures.sort();
     failures.dedup();
     Loaded { failures, ..assemble::assemble(project, &done) }
+}
+
+/// Whether the job is a configuration file in a folder where its engine does not look.
+fn is_astray(job: &Job) -> bool {
+    job.mounted_at.as_ref().is_some_and(|path| engines::is_unread_defaults(path, &job.variables))
 }
 
 fn replay_all(project: &Project<'_>, exports: &Exports, all: &mut [Replayed], failures: &mut Vec<(FileId, String)>) {

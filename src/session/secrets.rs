@@ -4,8 +4,9 @@ use super::job::Job;
 use crate::engines::Outcome;
 use crate::eval::EventKind;
 use crate::model::secret::secret_spans;
-use crate::model::{Data, Setting, Value};
+use crate::model::{Data, Setting, Settings, Value};
 use crate::source::Span;
+use crate::syntax::sql::Statement;
 
 pub fn spans_in(job: &Job, outcomes: &[Outcome]) -> Vec<Span> {
     let mut spans = Vec::new();
@@ -20,10 +21,17 @@ pub fn spans_in(job: &Job, outcomes: &[Outcome]) -> Vec<Span> {
                 call.arguments.iter().for_each(|data| mark_tree(&mut spans, data));
             }
             EventKind::Command(command) => {
+                mark_settings(&mut spans, &command.variables);
                 let assignments = command.words.iter().filter_map(|word| word.split_once("="));
                 assignments.for_each(|(key, value)| spans.extend(secret_spans(key.masked(), &value)));
             }
-            EventKind::Sql { .. } => {}
+            EventKind::Sql { script, .. } => {
+                script
+                    .statements
+                    .iter()
+                    .filter_map(Statement::options)
+                    .for_each(|options| mark_settings(&mut spans, options));
+            }
         }
     }
     for declared in outcomes.iter().flat_map(|outcome| &outcome.declarations) {
@@ -31,6 +39,10 @@ pub fn spans_in(job: &Job, outcomes: &[Outcome]) -> Vec<Span> {
         spans.extend(declared.properties.values().flat_map(|Setting { key, value }| secret_spans(key.masked(), value)));
     }
     spans
+}
+
+fn mark_settings(spans: &mut Vec<Span>, settings: &Settings) {
+    spans.extend(settings.iter().flat_map(|Setting { key, value }| secret_spans(key.masked(), value)));
 }
 
 fn mark_tree(spans: &mut Vec<Span>, tree: &Data) {

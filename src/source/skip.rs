@@ -14,6 +14,7 @@ pub enum SkipReason {
     /// samelake.toml, a baseline or an exported map.
     Own,
     Unreadable,
+    NotAFile,
 }
 
 impl fmt::Display for SkipReason {
@@ -26,6 +27,7 @@ impl fmt::Display for SkipReason {
             Self::Documentation => "documentation",
             Self::Excluded => "excluded in samelake.toml",
             Self::Own => "samelake's own file",
+            Self::NotAFile => "a pipe, a device, or a link that leads to no file in the scanned folder",
             Self::Unreadable => "it cannot be listed",
         })
     }

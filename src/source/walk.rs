@@ -100,8 +100,19 @@ impl Walker<'_> {
             return self.skips_folder(&place).map(|reason| Found::SkippedFolder(place, reason));
         }
         let counts = !self.options.tracked_only || self.options.tracked.contains(&self.repository_path(&place));
-        // Links may lead out of the root, and opening a pipe would block.
-        (kind.is_file() && counts).then(|| self.file(place, entry.path(), buffer))
+        // Opening a pipe would block.
+        counts.then(|| match kind.is_file() || kind.is_symlink() && self.leads_to_own_file(entry.path()) {
+            true => self.file(place, entry.path(), buffer),
+            false => Found::SkippedFolder(place, SkipReason::NotAFile),
+        })
+    }
+
+    /// Environments often share one settings file through links.
+    fn leads_to_own_file(&self, link: &Path) -> bool {
+        link.canonicalize().is_ok_and(|target| {
+            let below = target.strip_prefix(&self.root.folder);
+            target.is_file() && below.is_ok_and(|below| below.iter().all(|name| name != ".git"))
+        })
     }
 
     fn unlistable(&self, error: &ignore::Error) -> Option<Found> {

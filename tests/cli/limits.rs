@@ -178,3 +178,13 @@ fn a_file_that_cannot_be_opened_is_a_warning() {
     let is_locked = std::fs::read(scratch.path("locked.sql")).is_err();
     assert_eq!(warnings(&scratch).len(), usize::from(is_locked));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_file_in_the_tree_is_read_at_its_own_path() {
+    let scratch = lake(OTHER);
+    scratch.write("shared/reader.example", &scratch.read(crate::READER));
+    std::fs::remove_file(scratch.path(crate::READER)).unwrap();
+    std::os::unix::fs::symlink("../../shared/reader.example", scratch.path(crate::READER)).unwrap();
+    assert_eq!(scratch.run("--format json").findings(), ["error uri-mismatch"]);
+}

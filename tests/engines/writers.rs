@@ -62,7 +62,10 @@ fn a_paimon_action_prefers_the_warehouse_in_its_catalog_options() {
         read_by_doris("harvest.ods_crates", ("sync.sh", &command))
     };
     assert_eq!(action(""), "same");
-    assert_eq!(action("--catalog_conf warehouse=s3://orchard/other"), "error warehouse-mismatch");
+    assert_eq!(
+        action("--catalog_conf warehouse=s3://orchard/other"),
+        "error warehouse-mismatch, warning conflicting-settings"
+    );
 }
 
 #[test]

@@ -27,6 +27,12 @@ pub fn defaults_in(document: &Document) -> Option<Settings> {
     (is_conf && settings.iter().any(|setting| setting.key.masked().starts_with("spark."))).then_some(settings)
 }
 
+/// Whether `path` is a defaults file outside `$SPARK_CONF_DIR` and `$SPARK_HOME/conf`.
+pub fn is_unread_defaults(path: &str, variables: &Settings) -> bool {
+    let is_elsewhere = path.strip_suffix("/spark-defaults.conf").is_some_and(|folder| !folder.ends_with("/conf"));
+    is_elsewhere && variables.get("SPARK_CONF_DIR").is_none()
+}
+
 /// Declares the catalogs of each group of Spark settings in a document, which need no query to be there.
 pub fn read(run: &mut Run<'_>, document: &Document) {
     let is_defaults = defaults_in(document).is_some();

@@ -327,12 +327,7 @@ impl SqlEngine for Session {
     }
 
     fn statement(&mut self, run: &mut Run<'_>, statement: &Statement) -> bool {
-        let options = match &statement.kind {
-            StatementKind::CreateTable(table) => Some(&table.options),
-            StatementKind::AlterTable { options, .. } => Some(options),
-            _ => None,
-        };
-        self.enables_wap |= options.is_some_and(|options| options.is_true("write.wap.enabled"));
+        self.enables_wap |= statement.options().is_some_and(|options| options.is_true("write.wap.enabled"));
         match &statement.kind {
             StatementKind::Set(setting) => self.set(run, setting.clone()),
             StatementKind::Use(name) => self.use_name(run, name),

@@ -53,8 +53,8 @@ fn defaults_count_only_where_spark_reads_them() {
     let compose = "services:\n  spark:\n    image: apache/spark\n    volumes: [./job.py:/job.py, ./conf:@@]\n";
     let job = "from pyspark.sql import SparkSession\nSparkSession.builder.config('spark.sql.catalog.lake.catalog-impl', 'a.B').getOrCreate()";
     let files = [("compose.yaml", compose), ("conf/spark-defaults.conf", LAKE), ("job.py", job)];
-    for (target, level) in [("/opt/spark/conf", Error), ("/work/config", Note)] {
+    for (target, expected) in [("/opt/spark/conf", vec![Error]), ("/work/config", vec![])] {
         let levels: Vec<_> = super::findings(&files, target).iter().map(|finding| finding.severity).collect();
-        assert_eq!(levels, [level], "{target}");
+        assert_eq!(levels, expected, "{target}");
     }
 }

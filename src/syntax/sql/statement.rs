@@ -140,3 +140,20 @@ pub struct CreateTable {
     /// `CREATE TABLE ... AS SELECT`, which also writes rows.
     pub has_query: bool,
 }
+
+impl Statement {
+    /// The options of whatever it creates or alters.
+    pub fn options(&self) -> Option<&Settings> {
+        match &self.kind {
+            StatementKind::CreateTable(table) => Some(&table.options),
+            StatementKind::CreateNamespace { options, .. }
+            | StatementKind::CreateCatalog { options, .. }
+            | StatementKind::AlterCatalog { options, .. }
+            | StatementKind::CreateIntegration { options, .. }
+            | StatementKind::Attach { options, .. }
+            | StatementKind::CreateSecret { options, .. }
+            | StatementKind::AlterTable { options, .. } => Some(options),
+            _ => None,
+        }
+    }
+}
