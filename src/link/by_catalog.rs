@@ -7,13 +7,18 @@ use super::meeting::is_suspicious;
 use super::reach::{Reach, Supply};
 use super::{Basis, Cause, Found, Split, Stack, is_for_another_environment};
 use crate::engines;
-use crate::model::{Catalog, CatalogId, Comparison, Field, Pair, Severity, Side, Verdict};
+use crate::model::{Backend, Catalog, CatalogId, Comparison, Field, Pair, Severity, Side, Verdict};
 
 pub(super) fn link(stack: &Stack<'_>, found: &mut Found) {
     let reach = Reach::new(stack, &found.pairs);
     let reported = |found: &Found| -> HashSet<CatalogId> {
         let apart = found.splits.iter().filter(|split| split.pair.stores.verdict != Verdict::Same);
-        apart.flat_map(|split| [split.pair.writer.catalog, split.pair.reader.catalog]).collect()
+        // A side that goes by path is a cause of its own, and says nothing about the catalog on the other side.
+        let sides = apart.map(|split| [split.pair.writer.catalog, split.pair.reader.catalog]);
+        sides
+            .filter(|sides| sides.iter().all(|&id| reach.catalog(id).declared.backend != Backend::Path))
+            .flatten()
+            .collect()
     };
     let by_table = reported(found);
     for writer in reach.certain_writers() {
