@@ -110,3 +110,10 @@ fn another_port_of_one_metastore_is_not_the_database_behind_it() {
     assert_eq!(outcome(&[("compose.yaml", compose.into()), writer.clone(), reader(9083)]), "same");
     assert!(outcome(&[("compose.yaml", compose.into()), writer, reader(9084)]).contains("error uri-mismatch"));
 }
+
+#[test]
+fn an_encrypted_catalog_is_present_and_undecided() {
+    let values = |name| ("values.yaml", format!("# trino\ncatalogs:\n  {name}: ENC[AES256_GCM,data:mc96,type:str]\n"));
+    assert_eq!(outcome(&[sink(A, "db.t"), values("iceberg")]), "unknown");
+    assert_eq!(outcome(&[sink(A, "db.t"), values("postgres")]), "no pair");
+}

@@ -78,6 +78,9 @@ fn describe(context: &Context<'_>, pairs: &[&Pair]) -> Finding {
                 help,
             )
         }
+        _ if open.declared.properties.is_empty() => {
+            (format!("{}'s settings are encrypted or not in the files", open.declared.engine), String::new())
+        }
         _ => (format!("{} has a {}", open.declared.engine, open.declared.backend), String::new()),
     };
     let tables = context.table_names(pairs.iter().flat_map(|pair| pair.writer.uses.iter().copied()));

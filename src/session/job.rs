@@ -8,7 +8,7 @@ use super::Project;
 use crate::deploy::Placement;
 use crate::engines::{self, Input, Launch};
 use crate::eval::{self, Document, Evaluation, EventKind, Scope};
-use crate::model::{Content, Environment, MountSource, ProcessId, ServerKind, Settings, Site, StackId, Value};
+use crate::model::{Content, Data, Environment, MountSource, ProcessId, ServerKind, Settings, Site, StackId, Value};
 use crate::source::{FileId, Mentions, Span};
 use crate::syntax::Language;
 
@@ -71,6 +71,13 @@ fn of_process(project: &Project<'_>, id: ProcessId) -> Vec<Job> {
         evaluation
     });
     for mount in &process.mounts {
+        if matches!(mount.source, MountSource::Unseen) && mount.target.ends_with(".properties") {
+            let (name, unseen) = (Some(Value::text(&mount.target, mount.span)), Value::unknown(mount.span));
+            let data = Data::Map(vec![(unseen.clone(), Data::Text(unseen))]);
+            jobs.extend(
+                job().evaluate(project, |scope| eval::document(Document { name, data, span: mount.span }, scope)),
+            );
+        }
         // A later mount may hide this one.
         if let MountSource::Inline(text) = &mount.source
             && matches!(project.deployment.content_at(project.sources, id, &mount.target), Some(Content::Inline(seen)) if seen == *text)

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod checks;
+mod sealed;
 
 pub use catalog::{key_for, unspellable};
 
@@ -21,7 +22,7 @@ const BUILT_IN: &[&str] = &["system", "tpch", "tpcds", "memory", "jmx"];
 pub fn read(run: &mut Run<'_>, document: &Document) {
     let written = document.data.settings();
     let settings = properties_file::as_meant(written.clone(), checks::is_identity);
-    let Some(connector) = settings.get("connector.name") else { return };
+    let Some(connector) = settings.get("connector.name") else { return sealed::read(run, document) };
     let stem = document.name.as_ref().and_then(|path| {
         let file = path.masked().rsplit('/').next()?;
         Some(Value::text(file.split_once(".properties")?.0, connector.span()))

@@ -165,6 +165,9 @@ fn help(stray: Party<'_>, settled: Party<'_>, field: Field, verdict: Verdict) ->
         }
     };
     let change = match (lines, settled.key) {
+        (Some(lines), _) if field == Field::Backend => {
+            format!("In {}, replace the {}'s settings with `{}`.", ours.engine, ours.backend, lines.join("` and `"))
+        }
         (Some(lines), _) => format!("In {}, set `{}`.", ours.engine, lines.join("` and `")),
         (None, Some(key)) if field == Field::CatalogName => format!(
             "Rename {}'s catalog `{}` to `{}`: its name is part of each table's key.",
@@ -177,6 +180,9 @@ fn help(stray: Party<'_>, settled: Party<'_>, field: Field, verdict: Verdict) ->
             "If both addresses reach one service, list them under `aliases` in samelake.toml.".to_owned()
         }
         Verdict::Unknown => "If this server does not route by it, `samelake live` will confirm that.".to_owned(),
+        _ if who(settled.catalog) == who(stray.catalog) => {
+            "If the real table is on that side, change the other one instead.".to_owned()
+        }
         _ => format!("If the real table is on that side, change {} instead.", who(settled.catalog)),
     };
     format!("{change} {otherwise}")
