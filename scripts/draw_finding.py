@@ -19,11 +19,13 @@ def draw(lines: list[str]) -> str:
     for number, line in enumerate(lines, start=1):
         colour = next(colour for pattern, colour in COLOURS if re.search(pattern, line))
         y = MARGIN + number * LINE_HEIGHT - 4
-        rows.append(f'<text x="{MARGIN}" y="{y}" fill="{colour}">{escape(line, quote=False)}</text>')
+        # Renderers collapse ordinary spaces.
+        text = escape(line, quote=False).replace(" ", "\N{NO-BREAK SPACE}")
+        rows.append(f'<text x="{MARGIN}" y="{y}" fill="{colour}">{text}</text>')
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height}" xml:space="preserve"',
-            ' font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="13" style="white-space: pre">',
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height}"',
+            ' font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="13">',
             '<rect width="100%" height="100%" rx="8" fill="#0d1117"/>',
             *rows,
             "</svg>\n",
