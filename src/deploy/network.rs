@@ -252,6 +252,7 @@ impl Deployment {
     }
 
     /// The port on the host's loopback address that leads to an endpoint.
+    #[cfg(any(test, feature = "live"))]
     pub fn published_port(&self, endpoint: &Endpoint) -> Option<u16> {
         let Host::Service { process, .. } = endpoint.host else { return None };
         let attachment = self.attachment(process);
