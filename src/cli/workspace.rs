@@ -155,3 +155,18 @@ impl Workspace {
         errors.fold(exit, |_, error| error.report())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::FileId;
+
+    #[test]
+    fn a_failure_on_one_file_is_never_a_pass() {
+        let (config, policy, options, focus) = Default::default();
+        let workspace = Workspace { sources: Sources::in_memory(&[("a.sql", "")]), config, policy, options, focus };
+        let failed = Analysis { failures: vec![(FileId(0), "planted".to_owned())], ..Analysis::default() };
+        assert_eq!(workspace.conclude(&failed, Exit::Clean), Exit::Failed);
+        assert_eq!(workspace.conclude(&Analysis::default(), Exit::Clean), Exit::Clean);
+    }
+}

@@ -54,6 +54,7 @@ impl Deployment {
         deployment.add_unbuilt_images(sources);
         deployment.lend_networks(sources);
         deployment.make_names_unique();
+        deployment.membership.settle(sources);
         deployment
     }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use crate::model::Environment;
 use crate::source::{Place, Sources};
-use crate::syntax::pattern::Pattern;
 
 /// Folders that hold the deployment of the project above them.
 const DEPLOYMENT_WORDS: &[&str] = &[
@@ -67,19 +66,39 @@ pub fn shown(sources: &Sources, place: &Place) -> String {
     format!("{root_name}{}", if path.is_empty() { "." } else { path.trim_end_matches('/') })
 }
 
-static HOST: Pattern = Pattern::new(r"(?-u)(?:://|@)([A-Za-z][\w.-]*)|\b([A-Za-z][\w.-]*):\d{4,5}\b");
-
 /// The host names in a text's addresses, in lower case, comment lines aside.
 pub fn hosts_in(text: &str) -> BTreeSet<String> {
     let is_comment = |line: &str| ["#", "//", "-- "].iter().any(|start| line.trim_start().starts_with(start));
     let lines = text.lines().filter(|line| line.contains(':') && !is_comment(line));
-    let found = lines.flat_map(|line| HOST.all(line));
-    found.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().to_ascii_lowercase())).collect()
+    let hosts =
+        lines.flat_map(|line| memchr::memchr2_iter(b':', b'@', line.as_bytes()).filter_map(|at| host_by(line, at)));
+    hosts.map(str::to_ascii_lowercase).collect()
+}
+
+/// The name after the `://` or `@` at `sign`, or before the `:` of a port there.
+fn host_by(line: &str, sign: usize) -> Option<&str> {
+    let ends_name = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '.' | '-');
+    let (before, rest) = line.split_at(sign);
+    let name = match rest.strip_prefix("://").or_else(|| rest.strip_prefix('@')) {
+        Some(after) => after.split(ends_name).next()?,
+        None => {
+            let port = rest[1..].split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
+            let is_port = matches!(port.len(), 4 | 5) && port.bytes().all(|byte| byte.is_ascii_digit());
+            is_port.then(|| before.rsplit(ends_name).next())??.trim_start_matches(['-', '.'])
+        }
+    };
+    name.starts_with(|c: char| c.is_ascii_alphabetic()).then_some(name)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_host_follows_a_scheme_or_a_user_or_has_a_port() {
+        let text = "a=thrift://HMS\nb=${X:-kafka:9092} pg://1:p@db/x\n# http://old\ntime: 10:3000 image:15";
+        assert_eq!(Vec::from_iter(hosts_in(text)), ["db", "hms", "kafka"]);
+    }
 
     #[test]
     fn a_deployment_folder_serves_its_own_project_only() {

@@ -1,6 +1,7 @@
 //! Which stacks a file belongs to.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::OnceLock;
 
 use globset::GlobSet;
 
@@ -19,6 +20,8 @@ pub struct Membership {
     pub roots: Vec<StackId>,
     pub described: HashMap<FileId, Vec<StackId>>,
     folders: HashMap<Place, Nearby>,
+    /// Each file's stacks once they are asked for. Empty until the deployment is whole.
+    settled: Vec<OnceLock<Vec<StackId>>>,
 }
 
 /// The stacks around one folder.
@@ -59,6 +62,10 @@ impl Membership {
         }
     }
 
+    pub fn settle(&mut self, sources: &Sources) {
+        self.settled = sources.ids().map(|_| OnceLock::new()).collect();
+    }
+
     pub fn configured(&self, sources: &Sources, file: FileId) -> Vec<StackId> {
         let including = self.configured.iter().filter(|(_, include)| include.is_match(sources.shown_path(file)));
         including.map(|(stack, _)| *stack).collect()
@@ -68,8 +75,11 @@ impl Membership {
 impl Deployment {
     /// The stacks that a file belongs to; never empty.
     pub fn stacks_of(&self, sources: &Sources, file: FileId) -> Vec<StackId> {
-        let configured = self.membership.configured(sources, file);
-        if configured.is_empty() { self.discovered_stacks_of(sources, file) } else { configured }
+        let find = || {
+            let configured = self.membership.configured(sources, file);
+            if configured.is_empty() { self.discovered_stacks_of(sources, file) } else { configured }
+        };
+        self.membership.settled.get(file.0 as usize).map_or_else(find, |settled| settled.get_or_init(find).clone())
     }
 
     pub(super) fn discovered_stacks_of(&self, sources: &Sources, file: FileId) -> Vec<StackId> {
@@ -158,7 +168,7 @@ impl Deployment {
 
     /// `None` when the file names no host of any of them.
     fn naming_most_hosts(&self, sources: &Sources, file: FileId, stacks: &[StackId]) -> Option<Vec<StackId>> {
-        let hosts = layout::hosts_in(sources.text(file));
+        let hosts = sources.peek(file, layout::hosts_in);
         let count = |stack: &StackId| hosts.iter().filter(|host| self.defines_host(*stack, host)).count();
         let most = stacks.iter().map(count).max().filter(|most| *most > 0)?;
         Some(self.preferring_compose(stacks.iter().copied().filter(|stack| count(stack) == most).collect()))

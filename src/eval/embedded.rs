@@ -19,10 +19,7 @@ const MAX_EVENTS: usize = 20_000;
 const SUBMIT: &str = "spark-submit";
 
 pub fn evaluate(document: Document, scope: Scope<'_>) -> Evaluation {
-    let data =
-        document.data.map_values(&mut |value| encrypted(value).unwrap_or_else(|| template::braces(value, scope)));
     let mut found = Evaluation::default();
-    found.events.push(EventKind::Settings(Document { data, name: document.name, span: document.span }).into());
     found.problems.extend(scope.check_depth(document.span).err());
     if let Some(scope) = scope.nested() {
         search(&Value::text("", document.span), &document.data, scope, &mut found);
@@ -31,6 +28,8 @@ pub fn evaluate(document: Document, scope: Scope<'_>) -> Evaluation {
         let cause = format!("its strings hold more than {MAX_EVENTS} commands, statements and groups of settings");
         found.problems.push(Problem::past_limit(document.span, cause));
     }
+    let data = document.data.map_values(|value| encrypted(value).unwrap_or_else(|| template::braces(value, scope)));
+    found.events.insert(0, EventKind::Settings(Document { data, ..document }).into());
     found
 }
 

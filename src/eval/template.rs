@@ -28,6 +28,9 @@ pub fn render(language: Language, text: &Value, scope: Scope<'_>) -> Value {
 
 /// Replaces every `{{ }}`, with a hole unless it reads a variable that is known.
 pub fn braces(text: &Value, scope: Scope<'_>) -> Value {
+    if !text.masked().contains('{') {
+        return text.clone();
+    }
     if !text.masked().contains("env_var") {
         return mask_braces(text);
     }

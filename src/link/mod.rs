@@ -15,6 +15,8 @@ mod tests;
 
 use std::collections::{BTreeMap, HashSet};
 
+use rayon::prelude::*;
+
 pub use across::Shared;
 pub use meeting::lies_in;
 
@@ -72,6 +74,8 @@ pub struct Links {
     pub splits: Vec<Split>,
     /// Catalogs that nothing deploys, beside a deployed one of the same engine and name.
     pub superseded: HashSet<CatalogId>,
+    /// Catalogs that meet another one.
+    pub agreeing: HashSet<CatalogId>,
     pub shared: Shared,
 }
 
@@ -107,12 +111,16 @@ pub fn link(sources: &Sources, loaded: &Loaded) -> Links {
     stacks
         .retain(|_, stack| !stack.catalogs.iter().any(|&id| sources.is_imported(lake.catalog(id).declared.span.file)));
     links.shared = Shared::new(loaded, &links.superseded);
-    for found in stacks.values().map(Stack::link).chain([across::link(sources, lake, &links.shared)]) {
+    let within: Vec<Found> = stacks.par_iter().map(|(_, stack)| stack.link()).collect();
+    for found in within.into_iter().chain([across::link(sources, lake, &links.shared)]) {
         links.pairs.extend(found.pairs.into_iter().chain(found.splits.iter().map(|split| split.pair.clone())));
         links.splits.extend(found.splits);
     }
     defaults::soften(sources, lake, &mut links.splits);
     links.pairs = one_for_each_two_declarations(lake, links.pairs);
+    let meeting = links.pairs.iter().filter(|pair| pair.verdict == Verdict::Same);
+    let sides = meeting.map(|pair| [pair.writer.catalog, pair.reader.catalog]);
+    links.agreeing = sides.filter(|[writer, reader]| writer != reader).flatten().collect();
     links
 }
 

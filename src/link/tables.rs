@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::meeting::Meeting;
 use super::{Cause, Stack, can_run_together};
 use crate::model::{Access, HOLE, JobId, Role, TableUse, UseId, Value, Verdict};
+use crate::source::Span;
 
 /// A pattern with less literal text than this says nothing about which table is meant.
 const MIN_PATTERN_LETTERS: usize = 3;
@@ -19,6 +20,7 @@ pub struct Tables<'a> {
     producers: BTreeMap<String, Vec<UseId>>,
     open_producers: Vec<UseId>,
     by_job: HashMap<JobId, Vec<UseId>>,
+    by_statement: HashMap<(JobId, Span), Vec<UseId>>,
     /// The reads of each known name, in lower case.
     readers: HashMap<String, Vec<UseId>>,
 }
@@ -34,9 +36,18 @@ fn bare_name(used: &TableUse) -> Option<String> {
 
 impl<'a> Tables<'a> {
     pub fn new(stack: &'a Stack<'a>) -> Self {
-        let (as_writer, as_reader, producers, open_producers, by_job, readers) = Default::default();
-        let mut tables =
-            Self { stack, uses: Vec::new(), as_writer, as_reader, producers, open_producers, by_job, readers };
+        let (as_writer, as_reader, producers, open_producers, by_job, by_statement, readers) = Default::default();
+        let mut tables = Self {
+            stack,
+            uses: Vec::new(),
+            as_writer,
+            as_reader,
+            producers,
+            open_producers,
+            by_job,
+            by_statement,
+            readers,
+        };
         let mut seen = HashSet::new();
         for &id in &stack.uses {
             let used = tables.used(id);
@@ -47,6 +58,7 @@ impl<'a> Tables<'a> {
             }
             tables.uses.push(id);
             tables.by_job.entry(used.job).or_default().push(id);
+            tables.by_statement.entry((used.job, used.span)).or_default().push(id);
             match (&used.access, bare_name(used)) {
                 (Access::Read, _) => tables.readers.entry(used.table.masked().to_lowercase()).or_default().push(id),
                 (Access::Maintain | Access::Drop { .. }, _) => {}
@@ -107,9 +119,11 @@ impl<'a> Tables<'a> {
     pub fn meetings_of_writer(&self, writer: UseId) -> impl Iterator<Item = &Meeting> {
         let identity = |id: UseId| {
             let (used, catalog) = (self.used(id), self.stack.catalog_of(id));
-            (used.span, &used.access, used.table.name.masked(), catalog.declared.format, catalog.environment)
+            (&used.access, used.table.name.masked(), catalog.declared.format, catalog.environment)
         };
-        let addresses = self.same_job(writer).filter(move |&other| identity(other) == identity(writer));
+        let statement = self.by_statement.get(&(self.used(writer).job, self.used(writer).span));
+        let addresses =
+            statement.into_iter().flatten().copied().filter(move |&other| identity(other) == identity(writer));
         addresses.filter_map(|address| self.as_writer.get(&address)).flatten()
     }
 

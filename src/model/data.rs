@@ -104,14 +104,17 @@ impl Data {
     }
 
     /// The same tree with every scalar changed; keys stay.
-    pub fn map_values(&self, change: &mut impl FnMut(&Value) -> Value) -> Self {
+    pub fn map_values(mut self, mut change: impl FnMut(&Value) -> Value) -> Self {
+        self.change_values(&mut change);
+        self
+    }
+
+    fn change_values(&mut self, change: &mut impl FnMut(&Value) -> Value) {
         match self {
-            Self::Text(value) => Self::Text(change(value)),
-            Self::List(items) => Self::List(items.iter().map(|item| item.map_values(change)).collect()),
-            Self::Map(entries) => {
-                Self::Map(entries.iter().map(|(key, data)| (key.clone(), data.map_values(change))).collect())
-            }
-            Self::Null | Self::Object(_) => self.clone(),
+            Self::Text(value) => *value = change(value),
+            Self::List(items) => items.iter_mut().for_each(|item| item.change_values(change)),
+            Self::Map(entries) => entries.iter_mut().for_each(|(_, data)| data.change_values(change)),
+            Self::Null | Self::Object(_) => {}
         }
     }
 }

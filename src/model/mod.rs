@@ -9,6 +9,7 @@ mod environment;
 mod finding;
 mod lake;
 mod location;
+mod parts;
 mod problem;
 mod process;
 pub mod secret;

@@ -2,6 +2,9 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use super::Value;
 use crate::source::Span;
@@ -36,23 +39,15 @@ impl fmt::Debug for Secret {
 
 /// Whether a setting, option or variable of this name holds a secret.
 pub fn is_secret_key(key: &str) -> bool {
-    const ANYWHERE: &[&str] = &["password", "passwd", "passphrase", "secret", "accesskey", "privatekey", "apikey"];
-    const AT_END: &[&str] = &[
-        "token",
-        "credential",
-        "credentials",
-        "authorization",
-        "pwd",
-        "accountkey",
-        "sharedkey",
-        "jaasconfig",
-        "userinfo",
-        "signature",
-        "connectionstring",
-    ];
-    let letters: String = key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
-    ANYWHERE.iter().any(|word| letters.contains(word))
-        || AT_END.iter().any(|word| letters.ends_with(word))
+    static SECRET: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let anywhere = "password|passwd|passphrase|secret|accesskey|privatekey|apikey";
+        let at_end =
+            "token|credentials?|authorization|pwd|accountkey|sharedkey|jaasconfig|userinfo|signature|connectionstring";
+        Regex::new(&format!("{anywhere}|(?:{at_end})$")).ok()
+    });
+    let mut letters = key.as_bytes().to_ascii_lowercase();
+    letters.retain(u8::is_ascii_alphanumeric);
+    SECRET.as_ref().is_none_or(|secret| secret.is_match(&letters))
         || key.rsplit(['.', '_', '-']).next().is_some_and(|word| word.eq_ignore_ascii_case("pass") || word == "sig")
         || ["account.key.", "sas-token.", "fs.azure.sas."].iter().any(|infix| key.contains(infix))
 }
@@ -61,6 +56,9 @@ pub fn is_secret_key(key: &str) -> bool {
 pub fn url_credentials(text: &str) -> Vec<Range<usize>> {
     let ends_url = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`');
     let mut ranges = Vec::new();
+    if memchr::memchr2(b'@', b'=', text.as_bytes()).is_none() {
+        return ranges;
+    }
     for (scheme_end, _) in text.match_indices("://") {
         let start = scheme_end + "://".len();
         let authority = text[start..].split(|c| ends_url(c) || matches!(c, '/' | ',')).next().unwrap_or_default();

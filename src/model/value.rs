@@ -8,12 +8,15 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use arcstr::{ArcStr, Substr};
+
+use super::parts::{Notes, Part, Parts};
 use super::{Conditions, secret};
 use crate::source::{FileId, MAX_FILE_BYTES, Sources, Span};
 
 /// Stands for a hole in [`Value::masked`]. Parsers treat it as a letter.
 pub const HOLE: char = '\u{E000}';
-const HOLE_TEXT: &str = "\u{E000}";
+const HOLE_TEXT: ArcStr = arcstr::literal!("\u{E000}");
 
 /// The variable that stands for the scanned root's own path, in `__file__` or `$0`.
 pub const REPOSITORY: &str = "REPOSITORY";
@@ -42,30 +45,24 @@ pub enum Hole {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Part {
-    /// Where the part ends in the masked text.
-    end: usize,
-    /// Where it is written. Slices keep exact positions only while this is as long as the part.
-    origin: Span,
-    /// The references that it came through, from the definition outwards.
-    trail: Vec<Span>,
-    hole: Option<Hole>,
-    /// Set when it is only a default: the variable that would replace it, or empty for an argument.
-    default_of: Option<Arc<str>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Value {
-    masked: Arc<str>,
-    /// Never empty.
-    parts: Arc<[Part]>,
+    masked: Substr,
+    parts: Parts,
 }
 
 impl Value {
     /// A whole file; empty when it cannot be read.
     pub fn of_file(sources: &Sources, file: FileId) -> Self {
-        let text = sources.contents(file).map_or_else(|_| "".into(), |contents| contents.text.clone());
-        Self::single(text.clone(), Span::new(file, 0..text.len()), None)
+        let text = sources.contents(file).map(|contents| contents.text.clone()).unwrap_or_default();
+        let whole = Span::new(file, 0..text.len());
+        Self::single(text.into(), whole, None)
+    }
+
+    /// The file that this is, if it is one just as [`Self::of_file`] gave it.
+    pub fn as_whole_file(&self, sources: &Sources) -> Option<FileId> {
+        let file = self.span().file;
+        let is_plain = matches!(&self.parts, Parts::One(part) if part.is_plain());
+        (is_plain && !self.is_empty() && std::ptr::eq(self.masked(), sources.text(file))).then_some(file)
     }
 
     /// Known text that is written at `origin`, or follows from what is written there (a default, an escape).
@@ -113,15 +110,14 @@ impl Value {
             {
                 return Self::hole(Hole::TooLong, origin);
             }
-            parts.extend(piece.parts.iter().map(|part| Part { end: part.end + masked.len(), ..part.clone() }));
+            parts.extend(piece.parts.iter().map(|part| part.moved(part.end + masked.len(), part.origin)));
             masked.push_str(&piece.masked);
         }
-        if parts.is_empty() { Self::text("", origin) } else { Self { masked: masked.into(), parts: parts.into() } }
+        Parts::of(parts).map_or_else(|| Self::text("", origin), |parts| Self { masked: masked.into(), parts })
     }
 
-    fn single(masked: Arc<str>, origin: Span, hole: Option<Hole>) -> Self {
-        let part = Part { end: masked.len(), origin, trail: Vec::new(), hole, default_of: None };
-        Self { masked, parts: Arc::new([part]) }
+    fn single(masked: Substr, origin: Span, hole: Option<Hole>) -> Self {
+        Self { parts: Parts::One(Part::new(masked.len(), origin, hole)), masked }
     }
 
     /// The text with [`HOLE`] in place of each hole. All ranges of a value index into this.
@@ -131,15 +127,15 @@ impl Value {
 
     /// The text, if it has no hole.
     pub fn known(&self) -> Option<&str> {
-        self.holes().next().is_none().then_some(&self.masked)
+        self.holes().next().is_none().then_some(self.masked())
     }
 
     pub fn holes(&self) -> impl Iterator<Item = &Hole> {
-        self.parts.iter().filter_map(|part| part.hole.as_ref())
+        self.parts.iter().filter_map(Part::hole)
     }
 
     pub fn is_too_long(&self) -> bool {
-        self.parts.first().is_some_and(|part| part.hole == Some(Hole::TooLong))
+        self.parts.first().is_some_and(|part| part.hole() == Some(&Hole::TooLong))
     }
 
     /// How many separately written pieces it has, which is what copying it costs.
@@ -170,12 +166,12 @@ impl Value {
 
     /// Whether some of the text is the default of a variable that a deployment outside the files may set.
     pub fn rests_on_fallback(&self) -> bool {
-        self.parts.iter().any(|part| part.default_of.is_some())
+        self.parts.iter().any(|part| part.default_of().is_some())
     }
 
     /// The variables whose defaults it rests on.
     pub fn defaulted_variables(&self) -> impl Iterator<Item = &str> {
-        self.parts.iter().filter_map(|part| part.default_of.as_deref()).filter(|name| !name.is_empty())
+        self.parts.iter().filter_map(Part::default_of).filter(|name| !name.is_empty())
     }
 
     /// Marks this value as the default of an argument whose real value is not visible.
@@ -186,48 +182,51 @@ impl Value {
     /// Marks this value as the default of a variable whose real value is not visible.
     pub fn as_default_of(&self, variable: &str) -> Self {
         let variable: Arc<str> = variable.into();
-        self.with_parts(|part| {
-            part.default_of = part.default_of.take().filter(|name| !name.is_empty()).or_else(|| Some(variable.clone()))
+        self.with_notes(|Notes { default_of, .. }| {
+            *default_of = default_of.take().filter(|name| !name.is_empty()).or_else(|| Some(variable.clone()));
         })
     }
 
     /// Records that this value was substituted for the reference at `reference`.
     pub fn through(&self, reference: Span) -> Self {
-        self.with_parts(|part| {
-            if part.trail.len() < MAX_TRAIL {
-                part.trail.push(reference);
+        self.with_notes(|Notes { trail, .. }| {
+            if trail.len() < MAX_TRAIL {
+                trail.push(reference);
             }
         })
     }
 
-    fn with_parts(&self, change: impl Fn(&mut Part)) -> Self {
-        let mut parts = self.parts.to_vec();
-        parts.iter_mut().for_each(change);
-        Self { masked: self.masked.clone(), parts: parts.into() }
+    fn with_notes(&self, change: impl Fn(&mut Notes)) -> Self {
+        let parts = Parts::of(self.parts.iter().map(|part| part.with_notes(&change)));
+        Self { masked: self.masked.clone(), parts: parts.unwrap_or_else(|| self.parts.clone()) }
     }
 
     /// Where the value starts to be written: its first run of adjacent pieces.
     pub fn span(&self) -> Span {
-        self.origins().first().copied().unwrap_or_default()
+        self.runs().next().unwrap_or_default()
     }
 
     /// Everywhere that a piece of it is written, adjacent pieces joined.
     pub fn origins(&self) -> Vec<Span> {
-        let mut origins: Vec<Span> = Vec::new();
-        for part in self.parts.iter() {
-            match origins.last_mut() {
-                Some(last) if last.file == part.origin.file && (last.start..=last.end).contains(&part.origin.start) => {
-                    *last = last.to(part.origin);
-                }
-                _ => origins.push(part.origin),
+        self.runs().collect()
+    }
+
+    fn runs(&self) -> impl Iterator<Item = Span> {
+        let mut origins = self.parts.iter().map(|part| part.origin).peekable();
+        std::iter::from_fn(move || {
+            let mut run = origins.next()?;
+            while let Some(next) =
+                origins.next_if(|next| next.file == run.file && (run.start..=run.end).contains(&next.start))
+            {
+                run = run.to(next);
             }
-        }
-        origins
+            Some(run)
+        })
     }
 
     /// The references that its pieces came through, from their definitions outwards.
     pub fn trail(&self) -> Vec<Span> {
-        let mut trail: Vec<Span> = self.parts.iter().flat_map(|part| &part.trail).copied().collect();
+        let mut trail: Vec<Span> = self.parts.iter().flat_map(Part::trail).copied().collect();
         trail.dedup();
         trail
     }
@@ -237,29 +236,20 @@ impl Value {
         let end = self.masked.floor_char_boundary(range.end);
         let start = self.masked.floor_char_boundary(range.start.min(end));
         let first = self.parts.partition_point(|part| part.end <= start).min(self.parts.len() - 1);
-        let mut part_start = first.checked_sub(1).map_or(0, |previous| self.parts[previous].end);
-        let mut parts = Vec::new();
-        for part in &self.parts[first..] {
+        let last = self.parts.partition_point(|part| part.end < end).clamp(first, self.parts.len() - 1);
+        let cut = |index: usize| {
+            let (part, part_start) = (&self.parts[index], index.checked_sub(1).map_or(0, |at| self.parts[at].end));
             let (from, to) = (start.max(part_start), end.min(part.end));
             let mut origin = part.origin;
-            if part.hole.is_none() && origin.range().len() == part.end - part_start {
+            if part.hole().is_none() && origin.range().len() == part.end - part_start {
                 let base = origin.start as usize;
                 origin = Span::new(origin.file, base + from - part_start..base + to - part_start);
             }
-            let hole = part.hole.clone().filter(|_| to > from);
-            parts.push(Part {
-                end: to - start,
-                origin,
-                hole,
-                trail: part.trail.clone(),
-                default_of: part.default_of.clone(),
-            });
-            part_start = part.end;
-            if part_start >= end {
-                break;
-            }
-        }
-        Self { masked: self.masked[start..end].into(), parts: parts.into() }
+            let cut = part.moved(to - start, origin);
+            if to == from && cut.hole().is_some() { cut.with_notes(|notes| notes.hole = None) } else { cut }
+        };
+        let parts = if first == last { Parts::One(cut(first)) } else { Parts::Many((first..=last).map(cut).collect()) };
+        Self { masked: self.masked.substr(start..end), parts }
     }
 
     /// The piece that `piece`, a subslice of [`Self::masked`], covers.
@@ -320,8 +310,8 @@ impl Value {
     /// Replaces the holes that `fill` has a value for.
     pub fn fill(&self, fill: impl Fn(&Hole) -> Option<Self>) -> Self {
         self.splice(self.parts.iter().filter_map(|part| {
-            let filled = fill(part.hole.as_ref()?)?;
-            Some((part.end - HOLE_TEXT.len()..part.end, filled.through(part.origin)))
+            let filled = fill(part.hole()?)?;
+            Some((part.end - HOLE.len_utf8()..part.end, filled.through(part.origin)))
         }))
     }
 
@@ -370,7 +360,7 @@ impl fmt::Display for Value {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (mut shown, mut start) = (String::new(), 0);
         for part in self.parts.iter() {
-            match &part.hole {
+            match part.hole() {
                 None => shown.push_str(&self.masked[start..part.end]),
                 Some(Hole::Variable(name)) => shown.push_str(&format!("${{{name}}}")),
                 Some(Hole::Encrypted) => shown.push_str("<encrypted>"),

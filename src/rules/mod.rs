@@ -28,6 +28,8 @@ mod wrong_endpoint;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use rayon::prelude::*;
+
 use crate::link::Links;
 use crate::model::{Finding, Lake, Rule, Severity};
 use crate::session::{Loaded, Project};
@@ -64,7 +66,7 @@ const CHECKS: &[fn(&Context<'_>) -> Vec<Finding>] = &[
 
 /// Every finding, the worst first and then in file order.
 pub fn check(context: &Context<'_>) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = CHECKS.iter().flat_map(|check| check(context)).collect();
+    let mut findings: Vec<Finding> = CHECKS.par_iter().with_max_len(1).flat_map_iter(|check| check(context)).collect();
     findings.sort_by(|a, b| {
         let order = |finding: &'_ Finding| {
             (Reverse(finding.severity), finding.labels.first().map(|label| label.span), finding.rule)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::job::{Job, Standing};
-use super::{Project, Replayed, publish, secrets, store};
+use super::{Project, Replayed, publish, store};
 use crate::engines::{self, Fact, Outcome};
 use crate::model::{
     Catalog, CatalogId, Declaration, Environment, Finding, JobId, Lake, Problem, Role, StackId, Store, TableUse,
@@ -75,8 +75,6 @@ pub(super) fn assemble(project: &Project<'_>, all: &[Replayed]) -> Loaded {
     loaded.files = files.copied().collect::<BTreeSet<_>>().into_iter().collect();
     loaded.problems =
         jobs().flat_map(|job| job.evaluation.problems.clone()).collect::<BTreeSet<_>>().into_iter().collect();
-    let secrets = all.iter().flat_map(|replayed| secrets::spans_in(&replayed.job, &replayed.outcomes));
-    loaded.secrets = secrets.collect::<BTreeSet<_>>().into_iter().collect();
     loaded
 }
 

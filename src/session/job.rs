@@ -1,5 +1,6 @@
 //! Jobs: a file or command, evaluated with the variables and mounts of the process that runs it.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
 
 use rayon::prelude::*;
@@ -58,7 +59,12 @@ pub fn of_deployment(project: &Project<'_>, stacks: &BTreeSet<StackId>) -> Vec<J
         let job = Job::in_process(project, manifest.process, manifest.document.span.file);
         job.evaluate(project, |scope| eval::document(manifest.document.clone(), scope))
     });
-    processes.par_iter().flat_map_iter(|&process| of_process(project, process)).chain(of_manifests).collect()
+    processes
+        .par_iter()
+        .with_max_len(1)
+        .flat_map_iter(|&process| of_process(project, process))
+        .chain(of_manifests)
+        .collect()
 }
 
 fn of_process(project: &Project<'_>, id: ProcessId) -> Vec<Job> {
@@ -96,8 +102,8 @@ pub fn of_file(project: &Project<'_>, file: FileId) -> Vec<Job> {
     let language = Language::of(sources.place(file).name(), sources.text(file));
     let is_settings = matches!(language, Language::Properties | Language::Json | Language::Yaml | Language::Xml);
     let everywhere = deployment.placements(sources, file);
-    let mut jobs = Vec::new();
-    for stack in deployment.stacks_of(sources, file) {
+    let (mut jobs, stacks, loose) = (Vec::new(), deployment.stacks_of(sources, file), OnceCell::new());
+    for &stack in &stacks {
         let mut placements: Vec<&Placement> =
             everywhere.iter().filter(|at| deployment.process(at.process).stack == stack).collect();
         let server = |at: &Placement| deployment.server_of(at.process).map(|server| server.kind);
@@ -113,7 +119,11 @@ pub fn of_file(project: &Project<'_>, file: FileId) -> Vec<Job> {
         if placements.is_empty() {
             let job =
                 Job { root: Some(file), ..Job::new(project, Site { stack, process: None }, Standing::Loose, file) };
-            jobs.extend(job.evaluate(project, |scope| eval::file(file, scope)));
+            // Outside a container a file gives the same events in every stack.
+            jobs.extend(job.evaluate(project, |scope| match stacks.len() {
+                1 => eval::file(file, scope),
+                _ => loose.get_or_init(|| eval::file(file, scope)).clone(),
+            }));
         }
         for at in placements {
             let standing = if is_settings { Standing::Contained } else { Standing::Mounted };

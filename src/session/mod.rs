@@ -6,9 +6,11 @@ mod assemble;
 mod dbt;
 mod exports;
 mod job;
+mod names;
 mod outside;
 mod project;
 mod publish;
+mod relevance;
 mod secrets;
 mod store;
 mod worklist;
@@ -34,6 +36,8 @@ use crate::source::FileId;
 const MAX_ROUNDS: usize = 4;
 /// A job is replayed for at most this many equally near configurations.
 const MAX_TIES: usize = 6;
+/// Costly jobs lie side by side, so threads share them out in small runs.
+const JOBS_PER_TASK: usize = 8;
 
 /// A job with what it gave in each of its replays.
 struct Replayed {
@@ -50,7 +54,8 @@ pub fn load(project: &Project<'_>, parse_everything: bool) -> Loaded {
     let mut done: Vec<Replayed> = Vec::new();
     let mut files = worklist.seeds();
     for _ in 0..MAX_ROUNDS {
-        let evaluated: Vec<_> = files.par_iter().map(|&file| guard(file, || job::of_file(project, file))).collect();
+        let evaluated: Vec<_> =
+            files.par_iter().with_max_len(1).map(|&file| guard(file, || job::of_file(project, file))).collect();
         jobs.extend(keep_results(evaluated, &mut failures).into_iter().flatten());
         let first_new = done.len();
         done.extend(jobs.drain(..).map(|job| Replayed { job, outcomes: Vec::new(), depends_on_others: true }));
@@ -73,14 +78,19 @@ pub fn load(project: &Project<'_>, parse_everything: bool) -> Loaded {
         }
         replay_all(project, &exports, &mut done, &mut failures);
 
-        files = worklist.next(done.iter().flat_map(|replayed| &replayed.outcomes));
+        files = worklist.next(
+            done.iter().flat_map(|replayed| replayed.outcomes.iter().map(|outcome| (replayed.job.site.stack, outcome))),
+        );
         if files.is_empty() {
             break;
         }
     }
     failures.sort();
     failures.dedup();
-    Loaded { failures, ..assemble::assemble(project, &done) }
+    let (loaded, secrets) = rayon::join(|| assemble::assemble(project, &done), || secrets::spans(&done));
+    // Freeing the events takes as long as pairing the tables, which need not wait for it.
+    rayon::spawn(|| drop(done));
+    Loaded { failures, secrets, ..loaded }
 }
 
 /// Whether the job is a configuration file in a folder where its engine does not look.
@@ -89,7 +99,7 @@ fn is_astray(job: &Job) -> bool {
 }
 
 fn replay_all(project: &Project<'_>, exports: &Exports, all: &mut [Replayed], failures: &mut Vec<(FileId, String)>) {
-    let pending = all.par_iter_mut().filter(|replayed| replayed.depends_on_others);
+    let pending = all.par_iter_mut().with_max_len(JOBS_PER_TASK).filter(|replayed| replayed.depends_on_others);
     let results: Vec<_> =
         pending.map(|replayed| guard(replayed.job.home, || replay(project, exports, replayed))).collect();
     keep_results(results, failures);

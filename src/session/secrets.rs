@@ -1,5 +1,8 @@
 //! Finds every span that feeds a password, token or key in what was evaluated.
 
+use rayon::prelude::*;
+
+use super::Replayed;
 use super::job::Job;
 use crate::engines::Outcome;
 use crate::eval::EventKind;
@@ -8,7 +11,15 @@ use crate::model::{Data, Setting, Settings, Value};
 use crate::source::Span;
 use crate::syntax::sql::Statement;
 
-pub fn spans_in(job: &Job, outcomes: &[Outcome]) -> Vec<Span> {
+pub(super) fn spans(all: &[Replayed]) -> Vec<Span> {
+    let mut spans: Vec<Span> =
+        all.par_iter().flat_map_iter(|replayed| spans_in(&replayed.job, &replayed.outcomes)).collect();
+    spans.sort_unstable();
+    spans.dedup();
+    spans
+}
+
+fn spans_in(job: &Job, outcomes: &[Outcome]) -> Vec<Span> {
     let mut spans = Vec::new();
     for event in &job.evaluation.events {
         match &event.kind {

@@ -2,19 +2,17 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use aho_corasick::AhoCorasick;
 use rayon::iter::Either;
 use rayon::prelude::*;
 
 use super::Project;
 use super::around::MAX_FOLDERS_UP;
+use super::names::{Names, Word};
+use super::relevance::{self, Relevance};
 use crate::engines::{self, Outcome};
-use crate::model::{HOLE, Role, StackId};
+use crate::model::{Role, StackId};
 use crate::source::{FileId, Mentions, Place};
 use crate::syntax::Language;
-
-/// Shorter names match too much to mean anything.
-const MIN_WORD_LENGTH: usize = 2;
 
 pub struct Worklist<'a> {
     project: &'a Project<'a>,
@@ -23,7 +21,7 @@ pub struct Worklist<'a> {
     seeds: Vec<FileId>,
     /// Not parsed so far, each with whether it is SQL.
     waiting: Vec<(FileId, bool)>,
-    searched: HashSet<String>,
+    searched: HashSet<(StackId, Word)>,
 }
 
 impl<'a> Worklist<'a> {
@@ -50,7 +48,11 @@ impl<'a> Worklist<'a> {
             match file.mentions {
                 _ if stacks.is_empty() || deployment.describes(id) => None,
                 _ if parse_everything || engines::is_conf_path(&file.place.path) => Some(Either::Left(id)),
-                Mentions::Lakehouse => Some(Either::Left(id)),
+                Mentions::Lakehouse => match relevance::of(sources, id) {
+                    Relevance::MayDeclare => Some(Either::Left(id)),
+                    Relevance::MayUse => Some(Either::Right((id, false))),
+                    Relevance::Neither => None,
+                },
                 Mentions::Engine if !in_lakehouse_stack() => None,
                 Mentions::Engine if may_set_up_jobs(language()) => Some(Either::Left(id)),
                 Mentions::Engine => Some(Either::Right((id, false))),
@@ -73,38 +75,25 @@ impl<'a> Worklist<'a> {
     }
 
     /// The files that name a catalog or table of `outcomes`, or are SQL beside a file that declares a catalog.
-    pub fn next<'o>(&mut self, outcomes: impl Iterator<Item = &'o Outcome>) -> Vec<FileId> {
+    pub fn next<'o>(&mut self, outcomes: impl Iterator<Item = (StackId, &'o Outcome)>) -> Vec<FileId> {
         if self.waiting.is_empty() {
             return Vec::new();
         }
-        let sources = self.project.sources;
-        let (mut qualified, mut bare, mut folders) = (Vec::new(), Vec::new(), HashSet::new());
-        for outcome in outcomes {
-            for declared in outcome.declarations.iter().filter(|declared| declared.role != Role::RawFiles) {
-                qualified.extend(declared.name.known().map(|name| format!("{name}.")));
-                folders.extend(folders_above(sources.place(declared.span.file)).next());
-            }
-            for used in outcome.uses.iter().filter(|used| outcome.declarations[used.catalog.0].role != Role::RawFiles) {
-                let namespace = used.table.namespace.last().and_then(|level| level.known());
-                let name = used.table.name.masked().split(HOLE).next().unwrap_or_default();
-                qualified.extend(namespace.map(|namespace| format!("{namespace}.{name}")));
-                bare.push(name.to_owned());
-            }
-        }
-        let is_beside =
-            |id: FileId| folders_above(sources.place(id)).next().is_some_and(|folder| folders.contains(&folder));
-        let mut joined: Vec<_> = self.waiting.extract_if(.., |&mut (id, is_sql)| is_sql && is_beside(id)).collect();
-        for words in [&mut qualified, &mut bare] {
-            words.retain(|word| word.len() >= MIN_WORD_LENGTH && self.searched.insert(word.to_lowercase()));
-        }
-        if !(self.waiting.is_empty() || qualified.is_empty() && bare.is_empty()) {
-            let finder =
-                |words: &[&[String]]| AhoCorasick::builder().ascii_case_insensitive(true).build(words.concat()).ok();
-            // A bare name in a program is too common a word to pay for a parse.
-            let (in_sql, elsewhere) = (finder(&[&qualified, &bare]), finder(&[&qualified]));
+        let Project { sources, deployment, .. } = *self.project;
+        let outcomes: Vec<_> = outcomes.collect();
+        let folder_of = |file: FileId| folders_above(sources.place(file)).next();
+        let declarations = outcomes.iter().flat_map(|(_, outcome)| &outcome.declarations);
+        let folders: HashSet<_> = (declarations.filter(|declared| declared.role != Role::RawFiles))
+            .map(|declared| folder_of(declared.span.file))
+            .collect();
+        let is_beside = |&mut (id, is_sql): &mut _| is_sql && folders.contains(&folder_of(id));
+        let mut joined: Vec<_> = self.waiting.extract_if(.., is_beside).collect();
+        let names = Some(&outcomes).filter(|_| !self.waiting.is_empty());
+        if let Some(names) = names.map(|it| Names::new(it, &mut self.searched)).filter(|names| !names.is_empty()) {
             let (naming, waiting): (Vec<_>, _) = self.waiting.par_iter().partition(|&&(id, is_sql)| {
-                let finder = if is_sql { &in_sql } else { &elsewhere };
-                sources.peek(id, |text| finder.as_ref().is_none_or(|finder| finder.is_match(text)))
+                let (own, root) = (deployment.stacks_of(sources, id), sources.place(id).root);
+                let can_pair = |stack| own.contains(&stack) || deployment.stack(stack).folder.root != root;
+                sources.peek(id, |text| names.are_in(text, is_sql, can_pair))
             });
             self.waiting = waiting;
             joined.extend::<Vec<(FileId, bool)>>(naming);

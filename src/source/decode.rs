@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::Arc;
+
+use arcstr::ArcStr;
 
 /// Larger files are not parsed.
 pub const MAX_FILE_BYTES: usize = 16 << 20;
@@ -23,7 +24,7 @@ pub enum Encoding {
 /// A file's text, without its byte order mark.
 #[derive(Clone, Debug)]
 pub struct Contents {
-    pub text: Arc<str>,
+    pub text: ArcStr,
     pub encoding: Encoding,
 }
 
@@ -40,15 +41,15 @@ pub enum ReadError {
 }
 
 /// Reads at most one byte more than the limit into `buffer`, and only the start of a binary file.
-pub(super) fn read_capped(path: &Path, buffer: &mut Vec<u8>) -> io::Result<()> {
+pub(super) fn read_capped(path: &Path, buffer: &mut Vec<u8>) -> io::Result<File> {
     buffer.clear();
     buffer.reserve(FIRST_READ_BYTES);
     let file = File::open(path)?;
     let length = (&file).take(FIRST_READ_BYTES as u64).read_to_end(buffer)?;
     if length == FIRST_READ_BYTES && (is_utf16(buffer) || memchr::memchr(0, buffer).is_none()) {
-        file.take((MAX_FILE_BYTES + 1 - length) as u64).read_to_end(buffer)?;
+        (&file).take((MAX_FILE_BYTES + 1 - length) as u64).read_to_end(buffer)?;
     }
-    Ok(())
+    Ok(file)
 }
 
 pub fn read(path: &Path) -> Result<Contents, ReadError> {
@@ -94,13 +95,14 @@ fn utf16(bytes: &[u8]) -> Option<(bool, &[u8])> {
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Contents, ReadError> {
-    let (text, encoding): (Arc<str>, _) = match bytes {
+    let (text, encoding): (ArcStr, _) = match bytes {
         _ if let Some((is_big_endian, rest)) = utf16(bytes) => {
             let unit = if is_big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
             let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
             (String::from_utf16_lossy(&units).into(), Encoding::Utf16)
         }
-        [0xEF, 0xBB, 0xBF, rest @ ..] => (String::from_utf8_lossy(rest).into(), Encoding::Utf8WithBom),
+        _ if memchr::memchr(0, bytes).is_some() => return Err(ReadError::Binary),
+        [0xEF, 0xBB, 0xBF, rest @ ..] => (String::from_utf8_lossy(rest).as_ref().into(), Encoding::Utf8WithBom),
         _ => match std::str::from_utf8(bytes) {
             Ok(text) => (text.into(), Encoding::Utf8),
             Err(_) => (bytes.iter().copied().map(char::from).collect::<String>().into(), Encoding::Latin1),
@@ -108,7 +110,11 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Contents, ReadError> {
     };
     // A lone CR ends a line only in a file that has no other line end, as old Mac editors save it.
     let text = if !text.contains('\n') && text.contains('\r') { text.replace('\r', "\n").into() } else { text };
-    if text.contains('\0') { Err(ReadError::Binary) } else { Ok(Contents { text, encoding }) }
+    if encoding == Encoding::Utf16 && text.contains('\0') {
+        Err(ReadError::Binary)
+    } else {
+        Ok(Contents { text, encoding })
+    }
 }
 
 #[cfg(test)]

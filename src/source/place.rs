@@ -19,15 +19,17 @@ impl Place {
         if relative.starts_with(['/', '~']) {
             return None;
         }
-        let mut parts: Vec<&str> = self.components().collect();
+        let mut path = String::with_capacity(self.path.len() + 1 + relative.len());
+        path.push_str(&self.path);
         for part in relative.split(['/', '\\']) {
             match part {
                 "" | "." => {}
-                ".." => drop(parts.pop()?),
-                name => parts.push(name),
+                ".." if path.is_empty() => return None,
+                ".." => path.truncate(path.rfind('/').unwrap_or(0)),
+                name => path.extend([if path.is_empty() { "" } else { "/" }, name]),
             }
         }
-        Some(Self { root: self.root, path: parts.join("/") })
+        Some(Self { root: self.root, path })
     }
 
     /// The folder that holds this place; the root is its own folder.

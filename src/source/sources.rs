@@ -1,11 +1,13 @@
 //! The table of all files, whose text is loaded on first use.
 
 use std::any::Any;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
+
 use super::decode::{self, Contents, Encoding, ReadError};
-use super::{FileId, Mentions, Place, Signs, SkipReason, Span};
+use super::{FileId, Mentions, Place, Signs, SkipReason, Span, skip};
 
 /// A scanned folder.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +27,8 @@ pub struct SourceFile {
     /// Whether it has a keyword, or a name long enough to start with a catalog.
     pub may_name_catalog: bool,
     pub skipped: Option<SkipReason>,
+    /// Where it is on disk, when its path is not Unicode and so is not the place's.
+    pub(super) odd_path: Option<Box<Path>>,
     contents: OnceLock<Box<Loaded>>,
 }
 
@@ -43,7 +47,12 @@ impl Loaded {
 
 impl SourceFile {
     pub(super) fn new(place: Place, Signs { mentions, may_name_catalog }: Signs, skipped: Option<SkipReason>) -> Self {
-        Self { place, mentions, may_name_catalog, skipped, contents: OnceLock::new() }
+        Self { place, mentions, may_name_catalog, skipped, odd_path: None, contents: OnceLock::new() }
+    }
+
+    /// Whether it is checked, and is not data or an archive.
+    pub fn is_searched(&self) -> bool {
+        self.skipped.is_none() && !skip::is_data(self.place.name())
     }
 }
 
@@ -69,7 +78,7 @@ pub struct Sources {
 
 impl Sources {
     pub(super) fn new(roots: Vec<Root>, mut files: Vec<SourceFile>, mut skipped: Vec<(Place, SkipReason)>) -> Self {
-        files.sort_unstable_by(|a, b| a.place.cmp(&b.place));
+        files.par_sort_unstable_by(|a, b| (&a.place, &a.odd_path).cmp(&(&b.place, &b.odd_path)));
         skipped.sort();
         Self { roots, skipped_folders: skipped, files, attached: Vec::new(), programs: OnceLock::new() }
     }
@@ -189,11 +198,11 @@ impl Sources {
         self.contents(id).map_or("", |contents| &contents.text)
     }
 
-    /// Whether a file's text satisfies `test`, without keeping the text in memory.
-    pub fn peek(&self, id: FileId, test: impl FnOnce(&str) -> bool) -> bool {
+    /// What `look` sees in a file's text, without keeping the text in memory. An unreadable file's is empty.
+    pub fn peek<T>(&self, id: FileId, look: impl FnOnce(&str) -> T) -> T {
         match self.file(id).contents.get() {
-            Some(_) => test(self.text(id)),
-            None => decode::read(&self.on_disk(id)).is_ok_and(|contents| test(&contents.text)),
+            Some(_) => look(self.text(id)),
+            None => look(decode::read(&self.on_disk(id)).as_ref().map_or("", |contents| &contents.text)),
         }
     }
 
@@ -213,8 +222,8 @@ impl Sources {
     }
 
     pub fn on_disk(&self, id: FileId) -> PathBuf {
-        let place = self.place(id);
-        self.roots[place.root].folder.join(&place.path)
+        let SourceFile { place, odd_path, .. } = self.file(id);
+        odd_path.as_deref().map_or_else(|| self.roots[place.root].folder.join(&place.path), Path::to_owned)
     }
 
     fn loaded(&self, id: FileId) -> &Loaded {

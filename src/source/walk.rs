@@ -1,6 +1,8 @@
 //! Lists the files below each root and searches them for keywords, in parallel.
 
 use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
@@ -130,14 +132,16 @@ impl Walker<'_> {
         let skipped = self.excluded(&place).or_else(|| skip::file(place.name())).or_else(own);
         let is_searched = skipped.is_none() && !skip::is_data(place.name());
         let signs = if is_searched { search(place.name(), path, buffer) } else { Signs::NONE };
-        Found::File(SourceFile::new(place, signs, skipped))
+        let mut file = SourceFile::new(place, signs, skipped);
+        file.odd_path = file.place.path.contains(char::REPLACEMENT_CHARACTER).then(|| path.into());
+        Found::File(file)
     }
 
     fn place(&self, path: &Path) -> Option<Place> {
         // Every path starts with the root's own text, and comparing by components would cost more than the search.
         let below = path.as_os_str().as_encoded_bytes().get(self.root.folder.as_os_str().len()..)?;
-        let path = std::str::from_utf8(below).ok()?.trim_start_matches(std::path::MAIN_SEPARATOR);
-        let path = Some(path).filter(|path| !path.is_empty())?;
+        let below = String::from_utf8_lossy(below);
+        let path = Some(below.trim_start_matches(std::path::MAIN_SEPARATOR)).filter(|path| !path.is_empty())?;
         Some(Place { root: self.index, path: path.replace(std::path::MAIN_SEPARATOR, "/") })
     }
 
@@ -158,5 +162,24 @@ impl Walker<'_> {
 fn search(name: &str, path: &Path, buffer: &mut Vec<u8>) -> Signs {
     // A file that cannot be opened may declare anything, and the attempt to parse it will report why.
     let unopened = Signs { mentions: Mentions::Lakehouse, may_name_catalog: true };
-    decode::read_capped(path, buffer).map_or(unopened, |()| Signs::of(name, buffer))
+    let Ok(file) = decode::read_capped(path, buffer) else { return unopened };
+    let signs = Signs::of(name, buffer);
+    let is_cut_short = buffer.len() > decode::MAX_FILE_BYTES && signs.mentions != Mentions::Lakehouse;
+    // It will not be parsed, but a keyword anywhere in it is worth the warning.
+    if is_cut_short && has_keyword_further_on(file, buffer) { unopened } else { signs }
+}
+
+/// `buffer` holds what was read last.
+fn has_keyword_further_on(file: File, buffer: &mut Vec<u8>) -> bool {
+    const OVERLAP_BYTES: usize = 64;
+    const CHUNK_BYTES: u64 = 1 << 20;
+    loop {
+        buffer.drain(..buffer.len().saturating_sub(OVERLAP_BYTES));
+        if !matches!((&file).take(CHUNK_BYTES).read_to_end(buffer), Ok(1..)) {
+            return false;
+        }
+        if Signs::of("", buffer).mentions == Mentions::Lakehouse {
+            return true;
+        }
+    }
 }

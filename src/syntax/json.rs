@@ -15,40 +15,46 @@ static PLACEHOLDER: Pattern = Pattern::new(
 
 /// Numbers and booleans are text. Duplicate keys are kept.
 pub fn parse(text: &Value) -> Result<Data, Problem> {
+    parse_without(text, &[])
+}
+
+/// Like [`parse`], leaving out what is under any of `keys`, at any depth.
+pub fn parse_without(text: &Value, keys: &[&str]) -> Result<Data, Problem> {
     let text = &text.strip_prefix("\u{feff}").unwrap_or_else(|| text.clone());
     let options =
         ParseOptions { allow_missing_commas: false, allow_single_quoted_strings: false, ..ParseOptions::default() };
-    match jsonc_parser::parse_to_ast(&placeholders_as_numbers(text.masked()), &CollectOptions::default(), &options) {
-        Ok(parsed) => Ok(parsed.value.map_or(Data::Null, |node| data(&node, text))),
+    let read = |source: &str| match jsonc_parser::parse_to_ast(source, &CollectOptions::default(), &options) {
+        Ok(parsed) => Ok(parsed.value.map_or(Data::Null, |node| data(&node, text, keys))),
         Err(error) => {
             let span = text.slice(error.range().start..error.range().end).span();
             Err(Problem::new(span, format!("invalid JSON: {}", error.kind().to_string().to_lowercase())))
         }
+    };
+    match read(text.masked()) {
+        Err(_) if text.masked().contains(['$', HOLE]) => read(&placeholders_as_numbers(text.masked())),
+        result => result,
     }
 }
 
 /// Keeps every offset, so that the parser's ranges index into the real text.
 fn placeholders_as_numbers(text: &str) -> String {
     let mut filled = text.to_owned();
-    if text.contains(['$', HOLE]) {
-        for word in PLACEHOLDER.all(text).filter_map(|found| found.get(1)) {
-            filled.replace_range(word.range(), &"1".repeat(word.len()));
-        }
+    for word in PLACEHOLDER.all(text).filter_map(|found| found.get(1)) {
+        filled.replace_range(word.range(), &"1".repeat(word.len()));
     }
     filled
 }
 
-fn data(node: &Node<'_>, text: &Value) -> Data {
+fn data(node: &Node<'_>, text: &Value, left_out: &[&str]) -> Data {
     match node {
         Node::NullKeyword(_) => Data::Null,
-        Node::Array(array) => Data::List(array.elements.iter().map(|item| data(item, text)).collect()),
-        Node::Object(object) => Data::Map(
-            object
-                .properties
-                .iter()
-                .map(|entry| (scalar(entry.name.range(), text), data(&entry.value, text)))
-                .collect(),
-        ),
+        Node::Array(array) => Data::List(array.elements.iter().map(|item| data(item, text, left_out)).collect()),
+        Node::Object(object) => {
+            let kept = object.properties.iter().filter(|entry| !left_out.contains(&entry.name.as_str()));
+            Data::Map(
+                kept.map(|entry| (scalar(entry.name.range(), text), data(&entry.value, text, left_out))).collect(),
+            )
+        }
         Node::StringLit(_) | Node::NumberLit(_) | Node::BooleanLit(_) => Data::Text(scalar(node.range(), text)),
     }
 }

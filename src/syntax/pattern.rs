@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use regex::{Captures, Regex};
+use regex::{Captures, Match, Regex};
 
 pub struct Pattern {
     source: &'static str,
@@ -20,6 +20,11 @@ impl Pattern {
 
     pub fn all<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Captures<'a>> {
         self.regex().into_iter().flat_map(move |regex| regex.captures_iter(text))
+    }
+
+    /// Like [`Self::all`] without the groups, which cost more than the search.
+    pub fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Match<'a>> {
+        self.regex().into_iter().flat_map(move |regex| regex.find_iter(text))
     }
 
     fn regex(&self) -> Option<&Regex> {

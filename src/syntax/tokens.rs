@@ -33,7 +33,7 @@ impl<'a> Token<'a> {
 /// Comments are left out. `--conf key=value` without quotes is one token.
 pub fn split(text: &str) -> Vec<Token<'_>> {
     let (mut tokens, mut open, mut done) = (Vec::<Token<'_>>::new(), Vec::new(), 0);
-    for found in TOKEN.all(text).map(|found| found.get_match()) {
+    for found in TOKEN.matches(text) {
         match found.as_str() {
             comment if ["//", "/*", "#"].iter().any(|start| comment.starts_with(start)) => continue,
             "(" | "[" | "{" => open.push(tokens.len()),

@@ -117,6 +117,25 @@ fn size() {
 }
 
 #[test]
+fn a_keyword_past_the_size_limit_still_gives_the_warning() {
+    let (scratch, filler) = (lake(OTHER), "x".repeat(20 << 20));
+    scratch.write("late.sql", &format!("{filler} iceberg"));
+    scratch.write("unrelated.sql", &filler);
+    assert_eq!(warnings(&scratch), ["late.sql could not be read in full: it is larger than the limit of 16 MiB."]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_path_that_is_not_unicode_is_read() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let scratch = lake(OTHER);
+    let latin1 = scratch.path("").join(std::ffi::OsStr::from_bytes(b"entrep\xF4t"));
+    std::fs::rename(scratch.path("connect"), latin1).unwrap();
+    assert_eq!(warnings(&scratch), [""; 0]);
+}
+
+#[test]
 fn a_binary_file_is_a_warning_only_when_it_may_be_damaged_text() {
     let scratch = lake(OTHER);
     scratch.write("cut.properties", "connector.name=iceberg\n\0\0\0\0");

@@ -36,8 +36,8 @@ use crate::syntax::{Language, program};
 
 pub fn evaluate(language: Language, text: &Value, scope: Scope<'_>) -> Evaluation {
     let (sources, file) = (scope.sources, text.span().file);
-    let is_whole_file = std::ptr::eq(text.masked(), sources.text(file))
-        && Language::of(sources.place(file).name(), text.masked()) == language;
+    let is_whole_file =
+        text.as_whole_file(sources).is_some() && Language::of(sources.place(file).name(), text.masked()) == language;
     let program = if is_whole_file {
         program::of_file(sources, file, language)
     } else {

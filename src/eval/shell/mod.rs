@@ -14,7 +14,7 @@ mod state;
 mod tests;
 
 use std::collections::{BTreeSet, HashSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub use make::makefile;
 
@@ -62,7 +62,7 @@ struct Shell<'a> {
     /// The undecided branches that lead here, outermost first.
     branches: Vec<Branch>,
     /// In the order defined.
-    functions: Vec<Rc<Function>>,
+    functions: Vec<Arc<Function>>,
     called: HashSet<String>,
     /// The functions and files that are running, which are not entered again.
     running: Vec<String>,
@@ -102,7 +102,10 @@ impl<'a> Shell<'a> {
         if self.steps > MAX_STEPS {
             return Status::Undecided;
         }
-        self.run(&shell::parse(text))
+        match text.as_whole_file(self.scope.sources) {
+            Some(file) => self.run(&self.scope.sources.parsed(file, || shell::parse(text))),
+            None => self.run(&shell::parse(text)),
+        }
     }
 
     fn note_too_deep(&mut self, limit: usize) {

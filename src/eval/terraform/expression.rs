@@ -103,7 +103,7 @@ impl Frame<'_> {
             }
             Expression::Traversal(traversal) => {
                 let at = self.span(expression);
-                self.traverse(traversal)?.map_values(&mut |value| value.through(at))
+                self.traverse(traversal)?.map_values(|value| value.through(at))
             }
             Expression::UnaryOp(operation) if *operation.operator.value() == UnaryOperator::Not => {
                 flag(!self.truth(&operation.expr)?)

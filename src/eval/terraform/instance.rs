@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use hcl_edit::structure::{Block, Body, Structure};
 
@@ -24,7 +24,7 @@ const META_ARGUMENTS: &[&str] = &["count", "for_each", "depends_on", "lifecycle"
 pub struct Run<'a> {
     pub sources: &'a Sources,
     pub included: RefCell<Vec<FileId>>,
-    modules: RefCell<HashMap<Place, Rc<Module>>>,
+    modules: RefCell<HashMap<Place, Arc<Module>>>,
     steps: Cell<usize>,
     depth: Cell<usize>,
 }
@@ -34,8 +34,8 @@ impl<'a> Run<'a> {
         Self { sources, included: RefCell::default(), modules: RefCell::default(), steps: 0.into(), depth: 0.into() }
     }
 
-    pub fn module(&self, folder: &Place) -> Rc<Module> {
-        let load = || Rc::new(Module::load(self.sources, folder));
+    pub fn module(&self, folder: &Place) -> Arc<Module> {
+        let load = || Module::of(self.sources, folder);
         self.modules.borrow_mut().entry(folder.clone()).or_insert_with(load).clone()
     }
 
@@ -69,7 +69,7 @@ impl<'a> Run<'a> {
 
 pub struct Instance<'a> {
     pub run: &'a Run<'a>,
-    pub module: Rc<Module>,
+    pub module: Arc<Module>,
     pub environment: Option<Environment>,
     /// `module.name.` for each call that leads here.
     pub prefix: String,
@@ -80,7 +80,7 @@ pub struct Instance<'a> {
 
 impl<'a> Instance<'a> {
     /// A module that nothing calls, once for each environment that has a `.tfvars` file.
-    pub fn roots(run: &'a Run<'a>, module: &Rc<Module>) -> Vec<Self> {
+    pub fn roots(run: &'a Run<'a>, module: &Arc<Module>) -> Vec<Self> {
         let mut environments: Vec<_> = module.assignments.keys().copied().filter(Option::is_some).collect();
         environments.extend(environments.is_empty().then_some(None));
         let root = |environment| {

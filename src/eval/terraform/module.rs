@@ -1,6 +1,7 @@
 //! A folder of Terraform files, and the files that give values to its variables.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use hcl_edit::structure::{Block, Structure};
 
@@ -30,7 +31,16 @@ pub struct Module {
 }
 
 impl Module {
-    pub fn load(sources: &Sources, folder: &Place) -> Self {
+    /// The module in `folder`, which is read once however many of its files are evaluated.
+    pub fn of(sources: &Sources, folder: &Place) -> Arc<Self> {
+        let is_own = |&file: &FileId| {
+            sources.place(file).below(folder).is_some_and(|path| path.ends_with(".tf") && !path.contains('/'))
+        };
+        let load = || Self::load(sources, folder);
+        sources.below(folder).find(is_own).map_or_else(|| Arc::new(load()), |first| sources.parsed(first, load))
+    }
+
+    fn load(sources: &Sources, folder: &Place) -> Self {
         let mut module = Self { folder: folder.clone(), ..Self::default() };
         let mut variable_files = Vec::new();
         for file in sources.below(folder) {

@@ -121,14 +121,7 @@ fn message(group: &Group<'_>, writer: Party<'_>, reader: Party<'_>, tables: &str
 
 /// Whether the writer is the side to change: the reader has other writers that agree with it, or cannot follow.
 fn is_odd_one_out(context: &Context<'_>, writer: Party<'_>, reader: Party<'_>) -> bool {
-    let agrees = |id: CatalogId| {
-        let mut agreeing = context
-            .links
-            .pairs
-            .iter()
-            .filter(|pair| pair.verdict == Verdict::Same && pair.writer.catalog != pair.reader.catalog);
-        agreeing.any(|pair| pair.writer.catalog == id || pair.reader.catalog == id)
-    };
+    let agrees = |id: CatalogId| context.links.agreeing.contains(&id);
     let can_follow =
         engines::advice(&reader.catalog.declared, &writer.catalog.declared.backend, Field::Backend, "").is_some();
     let is_servers = reader

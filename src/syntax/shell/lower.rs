@@ -1,7 +1,7 @@
 //! From tree-sitter's tree to ours.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use tree_sitter::{Node, Parser};
 
@@ -141,7 +141,7 @@ impl<'a> Lowering<'a> {
                 Statement::While { condition, body: boxed("body"), at: self.span(node) }
             }
             "c_style_for_statement" => *boxed("body"),
-            "function_definition" => Statement::Function(Rc::new(Function {
+            "function_definition" => Statement::Function(Arc::new(Function {
                 name: self.value(node.child_by_field_name("name")?).masked().to_owned(),
                 body: *boxed("body"),
                 text: self.value(node.child_by_field_name("body")?),

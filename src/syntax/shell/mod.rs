@@ -3,7 +3,7 @@
 mod lower;
 mod word;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub use word::{Parameter, Part, Word};
 
@@ -62,7 +62,7 @@ pub enum Statement {
         body: Box<Statement>,
         at: Span,
     },
-    Function(Rc<Function>),
+    Function(Arc<Function>),
     /// In place of what is past a limit.
     Unread(Problem),
 }
