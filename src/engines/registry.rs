@@ -114,8 +114,8 @@ pub fn is_conf_path(path: &str) -> bool {
 
 /// The keys, statements and classes with which the engines' catalogs are declared, in lower case.
 static DECLARING_WORDS: Pattern = Pattern::new(concat!(
-    r"(?-u)(^|[^.])iceberg\.(catalog|tables)|connector\.(class|name)|sql\.catalog|debezium[._]sink|catalog[._-](type|impl)",
-    r"|(create|external|use) +catalog|catalog[ _]integration|linked_catalog|(type|connector)\W{1,8}(iceberg|paimon)",
+    r"(^|[^.])iceberg\.(catalog|tables)|connector\.(class|name)|sql\.catalog|debezium[._]sink|catalog[._-](type|impl)",
+    r"|(create|external|use) +catalog|catalog[ _]integration|linked_catalog|(type|connector)[[:punct:][:space:]]{1,8}(iceberg|paimon)",
     r"|pyiceberg|pypaimon|catalog(util|loader|factory)|tableloader|hadooptables|[a-z]catalog\(",
 ));
 

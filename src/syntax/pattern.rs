@@ -28,6 +28,12 @@ impl Pattern {
     }
 
     fn regex(&self) -> Option<&Regex> {
-        self.compiled.get_or_init(|| Regex::new(self.source).ok()).as_ref()
+        let compile = || {
+            let compiled = Regex::new(self.source);
+            // An invalid pattern would match nothing, and no test might notice.
+            debug_assert!(compiled.is_ok(), "{compiled:?}");
+            compiled.ok()
+        };
+        self.compiled.get_or_init(compile).as_ref()
     }
 }
