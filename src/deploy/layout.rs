@@ -68,17 +68,24 @@ pub fn shown(sources: &Sources, place: &Place) -> String {
 
 /// The host names in a text's addresses, in lower case, comment lines aside.
 pub fn hosts_in(text: &str) -> BTreeSet<String> {
-    let is_comment = |line: &str| ["#", "//", "-- "].iter().any(|start| line.trim_start().starts_with(start));
-    let lines = text.lines().filter(|line| line.contains(':') && !is_comment(line));
-    let hosts =
-        lines.flat_map(|line| memchr::memchr2_iter(b':', b'@', line.as_bytes()).filter_map(|at| host_by(line, at)));
+    let is_comment =
+        |line: &str| ["#", "//", "-- "].iter().any(|start| line.trim_start_matches([' ', '\t']).starts_with(start));
+    let (mut searched, mut is_live) = (0, !is_comment(text));
+    let hosts = memchr::memchr2_iter(b':', b'@', text.as_bytes()).filter_map(|sign| {
+        let host = host_by(text, sign)?;
+        if let Some(end) = memchr::memrchr(b'\n', &text.as_bytes()[searched..sign]) {
+            is_live = !is_comment(&text[searched + end + 1..]);
+        }
+        searched = sign;
+        is_live.then_some(host)
+    });
     hosts.map(str::to_ascii_lowercase).collect()
 }
 
 /// The name after the `://` or `@` at `sign`, or before the `:` of a port there.
-fn host_by(line: &str, sign: usize) -> Option<&str> {
+fn host_by(text: &str, sign: usize) -> Option<&str> {
     let ends_name = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '.' | '-');
-    let (before, rest) = line.split_at(sign);
+    let (before, rest) = text.split_at(sign);
     let name = match rest.strip_prefix("://").or_else(|| rest.strip_prefix('@')) {
         Some(after) => after.split(ends_name).next()?,
         None => {

@@ -46,10 +46,14 @@ impl Key {
 
 /// Whether `written` differs from `right` only in case and separators, or by one slip of the hand.
 pub fn is_near_miss(written: &str, right: &str) -> bool {
-    let letters = |key: &str| key.to_lowercase().replace(['.', '-', '_', ' '], "");
-    let (ours, theirs) = (letters(right), letters(written));
-    let slips = usize::from(ours.len() >= MIN_LETTERS_FOR_A_SLIP);
-    written != right && ours.len().abs_diff(theirs.len()) <= slips && strsim::osa_distance(&ours, &theirs) <= slips
+    fn letters(key: &str) -> impl Iterator<Item = char> {
+        key.chars().filter(|letter| !matches!(letter, '.' | '-' | '_' | ' ')).map(|letter| letter.to_ascii_lowercase())
+    }
+    let (length, text) = (letters(right).count(), |key| letters(key).collect::<String>());
+    let slips = usize::from(length >= MIN_LETTERS_FOR_A_SLIP);
+    written != right
+        && length.abs_diff(letters(written).count()) <= slips
+        && strsim::osa_distance(&text(right), &text(written)) <= slips
 }
 
 /// One group of settings, each by its name without the prefix that the group shares.

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::{Export, Shared, SharedKey, Surroundings, placeholders};
 use crate::model::{
-    Access, CatalogId, Conditions, Declaration, Engine, Finding, JobId, Role, Setting, Settings, TableName, TableUse,
-    Value,
+    Access, CatalogId, Conditions, Declaration, Engine, Finding, JobId, Problem, Role, Setting, Settings, TableName,
+    TableUse, Value,
 };
 use crate::source::Span;
 
@@ -57,6 +57,7 @@ pub struct Outcome {
     pub faults: Vec<Finding>,
     pub facts: Vec<Fact>,
     pub exports: Vec<Export>,
+    pub problems: Vec<Problem>,
 }
 
 /// A table in a catalog, before it is known what is done to it.

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
+use super::crowd::Quota;
 use super::meeting::Meeting;
 use super::tables::{Tables, is_pointed};
 use super::{Basis, Cause, Found, Split};
 use crate::model::{Access, Backend, Catalog, Role, Severity, TableName, UseId, Verdict};
 
-pub(super) fn link(tables: &Tables<'_>, reader: UseId, found: &mut Found) {
+/// `rivals` counts the pairs of each reader, the weak ones apart.
+pub(super) fn link(tables: &Tables<'_>, reader: UseId, rivals: &mut Quota<(UseId, bool)>, found: &mut Found) {
     let stack = tables.stack;
     let own = tables.meetings_of_reader(reader);
     let has_writer = own.iter().filter(|meeting| tables.is_write(meeting.writer)).any(|meeting| {
@@ -22,22 +24,26 @@ pub(super) fn link(tables: &Tables<'_>, reader: UseId, found: &mut Found) {
     // The read may be of a plain Hive table.
     let may_be_plain = stack.catalog_of(reader).declared.role == Role::Mixed;
     for writer in tables.namesakes(reader).filter(|&writer| is_rival(tables, writer, reader)) {
-        let stores = stack.compare_places(writer, reader);
         let has_reader = tables.meetings_of_writer(writer).any(|meeting| {
             let other = tables.used(meeting.reader);
             meeting.verdict != Verdict::Different
                 && other.access == Access::Read
                 && is_pointed(other.table.name.masked())
         });
+        let is_weak = has_reader || may_be_plain;
+        if !rivals.has_room(|| [(reader, is_weak)]) {
+            continue;
+        }
+        let stores = stack.compare_places(writer, reader);
         if stores.verdict == Verdict::Different
             || has_reader && (may_be_plain || possible().next().is_some())
             || feeds(tables, reader, writer)
+            || !rivals.admits(|| [(reader, is_weak)])
         {
             continue;
         }
         let verdict = if may_be_written { Verdict::Unknown } else { Verdict::Different };
         let pair = stack.pair(&Meeting { writer, reader, stores, verdict, cause: Cause::Namespace });
-        let is_weak = has_reader || may_be_plain;
         let severity = if is_weak { Severity::Warning } else { Severity::Error };
         match verdict {
             Verdict::Different => found.splits.push(Split::new(pair, Cause::Namespace, Basis::Table, severity)),

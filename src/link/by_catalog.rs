@@ -87,12 +87,12 @@ fn stranded_writer(reach: &Reach<'_>, writer: CatalogId, is_self_contained: bool
     }
     let grade = |reader: CatalogId| {
         let theirs = reach.catalog(reader);
-        let stores = reach.compare(writer, reader).filter(|stores| stores.verdict == Verdict::Different)?;
         if ours.declared.engine == theirs.declared.engine
             || is_for_another_environment(ours, theirs, reach.partner_environments(reader))
         {
             return None;
         }
+        let stores = reach.compare(writer, reader).filter(|stores| stores.verdict == Verdict::Different)?;
         let (is_near, supply) = (is_near_miss(ours, theirs, &stores), reach.supply(reader));
         // A sink exists only for others to read, so a query engine's own scratch tables do not excuse it.
         let is_starved =

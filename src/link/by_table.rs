@@ -1,5 +1,6 @@
 //! Pairs the uses of one table name.
 
+use super::crowd::{Meetings, Quota};
 use super::meeting::{Meeting, is_suspicious, lies_in};
 use super::tables::{Tables, is_pointed};
 use super::{Basis, Cause, Found, Split, Stack, by_bare_name, is_for_another_environment};
@@ -8,7 +9,7 @@ use crate::model::{Access, Format, Role, Severity, UseId, Verdict};
 
 pub(super) fn link(stack: &Stack<'_>) -> Found {
     let tables = Tables::new(stack);
-    let mut found = Found::default();
+    let (mut found, mut rivals, mut of_producers) = (Found::default(), Quota::new(), Meetings::new(stack));
     for &id in &tables.uses {
         match tables.used(id).access {
             Access::Read | Access::Maintain if tables.reads_own_write(id) => {
@@ -18,9 +19,9 @@ pub(super) fn link(stack: &Stack<'_>) -> Found {
             }
             Access::Read | Access::Maintain => {
                 judge_reader(&tables, id, &mut found);
-                by_bare_name::link(&tables, id, &mut found);
+                by_bare_name::link(&tables, id, &mut rivals, &mut found);
             }
-            Access::Write => judge_writer(&tables, id, &mut found),
+            Access::Write => judge_writer(&tables, id, &mut of_producers, &mut found),
             _ => {}
         }
     }
@@ -59,7 +60,7 @@ fn judge_reader(tables: &Tables<'_>, reader: UseId, found: &mut Found) {
 }
 
 /// A write must reach one of the reads of its name.
-fn judge_writer(tables: &Tables<'_>, writer: UseId, found: &mut Found) {
+fn judge_writer(tables: &Tables<'_>, writer: UseId, of_producers: &mut Meetings<'_>, found: &mut Found) {
     let stack = tables.stack;
     let catalog = stack.catalog_of(writer);
     let reads_it_back = |meeting: &Meeting| {
@@ -99,7 +100,9 @@ fn judge_writer(tables: &Tables<'_>, writer: UseId, found: &mut Found) {
     };
     match best {
         Some(Verdict::Same) => {}
-        None | Some(Verdict::Different) if misses.is_empty() => compare_with_other_producers(tables, writer, found),
+        None | Some(Verdict::Different) if misses.is_empty() => {
+            compare_with_other_producers(tables, writer, of_producers, found)
+        }
         _ if misses.iter().any(is_excused) => {}
         _ => report(tables, &misses, found),
     }
@@ -130,8 +133,15 @@ fn is_evidence(tables: &Tables<'_>, meeting: &Meeting) -> bool {
 
 /// Reports the meetings of a use that has no better one.
 fn report(tables: &Tables<'_>, meetings: &[&Meeting], found: &mut Found) {
-    // A table in the reader's own format is a nearer miss than one in the other, and a write than a definition.
-    let nearness = |meeting: &Meeting| (meeting.cause != Cause::Format, tables.is_write(meeting.writer));
+    let is_same = |meeting: &Meeting| meeting.verdict == Verdict::Same;
+    let are_both_alone = |meeting: &Meeting| {
+        !tables.meetings_of_writer(meeting.writer).any(is_same)
+            && !tables.meetings_of_reader(meeting.reader).iter().any(is_same)
+    };
+    // A table in the reader's own format is a nearer miss than one in the other, a write than a definition, and a use
+    // that nothing meets than one with a partner of its own.
+    let nearness =
+        |meeting: &Meeting| (meeting.cause != Cause::Format, tables.is_write(meeting.writer), are_both_alone(meeting));
     let nearest = meetings.iter().map(|meeting| nearness(meeting)).max();
     for meeting in meetings.iter().filter(|meeting| Some(nearness(meeting)) == nearest) {
         let pair = tables.stack.pair(meeting);
@@ -146,7 +156,7 @@ fn report(tables: &Tables<'_>, meetings: &[&Meeting], found: &mut Found) {
 }
 
 /// With no reader, a write is still expected to reach the table that is defined, or that others write.
-fn compare_with_other_producers(tables: &Tables<'_>, writer: UseId, found: &mut Found) {
+fn compare_with_other_producers(tables: &Tables<'_>, writer: UseId, meetings: &mut Meetings<'_>, found: &mut Found) {
     let (stack, written) = (tables.stack, &tables.used(writer).table);
     let ours = stack.catalog_of(writer);
     let is_comparable = |&other: &UseId| {
@@ -157,9 +167,8 @@ fn compare_with_other_producers(tables: &Tables<'_>, writer: UseId, found: &mut 
             && !matches!(used.access, Access::Register { .. })
             && theirs.role != Role::Foreign
             && theirs.format == ours.declared.format
-            && stack.name_the_same_table(writer, other)
     };
-    let others = tables.namesakes(writer).filter(is_comparable).map(|other| stack.meet(writer, other));
+    let others = tables.candidates(writer).filter(is_comparable).filter_map(|other| meetings.meet(writer, other));
     let (apart, together): (Vec<Meeting>, Vec<_>) =
         others.partition(|meeting| meeting.stores.verdict == Verdict::Different);
     // Programs that choose their catalog at run time may well choose alike.

@@ -35,7 +35,7 @@ impl StoreIndex {
 }
 
 /// The literal hosts and buckets of all of a catalog's routes; `None` if one route has none.
-fn places(catalog: &Catalog) -> Option<Vec<String>> {
+pub fn places(catalog: &Catalog) -> Option<Vec<String>> {
     let routes = catalog.store.routes().chain(catalog.directories.iter().map(|directories| &directories.route));
     routes.map(places_of_route).collect::<Option<Vec<_>>>().map(|places| places.concat())
 }

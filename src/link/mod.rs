@@ -5,6 +5,7 @@ mod branches;
 mod by_bare_name;
 mod by_catalog;
 mod by_table;
+mod crowd;
 mod defaults;
 mod index;
 mod meeting;

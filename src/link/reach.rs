@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::crowd::Quota;
 use super::index::StoreIndex;
 use super::{Stack, can_run_together};
 use crate::engines;
@@ -52,18 +53,11 @@ impl<'a> Reach<'a> {
         }
         reach.readers = reach.find_readers();
 
-        let index = StoreIndex::new(stack.lake, &reach.readers);
-        let mut compared = BTreeMap::new();
-        for &writer in reach.writes.keys() {
-            let candidates = index.candidates(reach.catalog(writer)).into_iter();
-            compared.extend(candidates.filter_map(|reader| Some(((writer, reader), reach.compare(writer, reader)?))));
-        }
+        let mut compared = reach.compare_candidates();
         // Two catalogs that differ can still meet on a table, as when a warehouse holds one more level of the name.
         let met = by_table.iter().filter(|pair| pair.verdict == Verdict::Same);
         compared.extend(met.map(|pair| ((pair.writer.catalog, pair.reader.catalog), Comparison::SAME)));
-        for ((writer, reader), stores) in
-            compared.into_iter().filter(|(_, stores)| stores.verdict != Verdict::Different)
-        {
+        for ((writer, reader), stores) in compared {
             let is_own = reach.catalog(writer).declared.engine == reach.catalog(reader).declared.engine;
             let supply = match stores.verdict == Verdict::Same && reach.writes_for_certain(writer) {
                 false => Supply::Possible,
@@ -79,6 +73,29 @@ impl<'a> Reach<'a> {
             }
         }
         reach
+    }
+
+    /// Each writer with the readers whose store is not different.
+    fn compare_candidates(&self) -> BTreeMap<(CatalogId, CatalogId), Comparison> {
+        let index = StoreIndex::new(self.stack.lake, &self.readers);
+        let (mut compared, mut quota) = (BTreeMap::new(), Quota::new());
+        for &writer in self.writes.keys() {
+            let is_certain = self.writes_for_certain(writer);
+            for reader in index.candidates(self.catalog(writer)) {
+                let keys = |verdict| {
+                    let of_writer = (writer, None, self.stack.kind_of(reader), verdict);
+                    [of_writer, (reader, Some(is_certain), self.stack.kind_of(writer), verdict)]
+                };
+                if quota.has_room(|| keys(Verdict::Same))
+                    && let Some(stores) = self.compare(writer, reader)
+                    && stores.verdict != Verdict::Different
+                    && quota.admits(|| keys(stores.verdict))
+                {
+                    compared.insert((writer, reader), stores);
+                }
+            }
+        }
+        compared
     }
 
     fn find_readers(&self) -> Vec<CatalogId> {

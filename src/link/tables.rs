@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::crowd::Meetings;
 use super::meeting::Meeting;
 use super::{Cause, Stack, can_run_together};
 use crate::model::{Access, HOLE, JobId, Role, TableUse, UseId, Value, Verdict};
@@ -19,6 +20,9 @@ pub struct Tables<'a> {
     /// Writes and definitions by their bare name in lower case, and those whose name has a hole.
     producers: BTreeMap<String, Vec<UseId>>,
     open_producers: Vec<UseId>,
+    /// `producers` again: by their whole name if only that can match them, and else by their bare name.
+    exact_producers: HashMap<String, Vec<UseId>>,
+    loose_producers: HashMap<String, Vec<UseId>>,
     by_job: HashMap<JobId, Vec<UseId>>,
     by_statement: HashMap<(JobId, Span), Vec<UseId>>,
     /// The reads of each known name, in lower case.
@@ -37,6 +41,7 @@ fn bare_name(used: &TableUse) -> Option<String> {
 impl<'a> Tables<'a> {
     pub fn new(stack: &'a Stack<'a>) -> Self {
         let (as_writer, as_reader, producers, open_producers, by_job, by_statement, readers) = Default::default();
+        let (exact_producers, loose_producers) = Default::default();
         let mut tables = Self {
             stack,
             uses: Vec::new(),
@@ -44,6 +49,8 @@ impl<'a> Tables<'a> {
             as_reader,
             producers,
             open_producers,
+            exact_producers,
+            loose_producers,
             by_job,
             by_statement,
             readers,
@@ -62,17 +69,21 @@ impl<'a> Tables<'a> {
             match (&used.access, bare_name(used)) {
                 (Access::Read, _) => tables.readers.entry(used.table.masked().to_lowercase()).or_default().push(id),
                 (Access::Maintain | Access::Drop { .. }, _) => {}
-                (_, Some(name)) => tables.producers.entry(name).or_default().push(id),
+                (_, Some(name)) => {
+                    match tables.exact_name(id) {
+                        Some(whole) => tables.exact_producers.entry(whole).or_default().push(id),
+                        None => tables.loose_producers.entry(name.clone()).or_default().push(id),
+                    }
+                    tables.producers.entry(name).or_default().push(id);
+                }
                 (_, None) => tables.open_producers.push(id),
             }
         }
         let readers =
             tables.uses.iter().filter(|&&id| matches!(tables.used(id).access, Access::Read | Access::Maintain));
-        let meetings = readers.flat_map(|&reader| {
-            let writers = tables.namesakes(reader).filter(move |&writer| stack.name_the_same_table(writer, reader));
-            writers.map(move |writer| stack.meet(writer, reader))
-        });
-        for meeting in meetings.collect::<Vec<_>>() {
+        let pairs = readers.flat_map(|&reader| tables.candidates(reader).map(move |writer| (writer, reader)));
+        let mut meetings = Meetings::new(stack);
+        for meeting in pairs.filter_map(|(writer, reader)| meetings.meet(writer, reader)).collect::<Vec<_>>() {
             tables.as_writer.entry(meeting.writer).or_default().push(meeting.clone());
             tables.as_reader.entry(meeting.reader).or_default().push(meeting);
         }
@@ -97,17 +108,40 @@ impl<'a> Tables<'a> {
         self.readers.get(&self.used(id).table.masked().to_lowercase()).into_iter().flatten().copied()
     }
 
+    /// A use's whole name in lower case, unless a hole or a directory lets it match other names.
+    fn exact_name(&self, id: UseId) -> Option<String> {
+        let (table, backend) = (&self.used(id).table, &self.stack.catalog_of(id).store.route.backend);
+        (table.is_known() && !backend.is_path_based()).then(|| table.masked().to_lowercase())
+    }
+
     /// The writes and definitions that can run with a use, and may have its bare name.
     pub fn namesakes(&self, id: UseId) -> impl Iterator<Item = UseId> {
-        let used = self.used(id);
-        let named: Vec<&Vec<UseId>> = match bare_name(used) {
-            Some(name) => self.producers.get(&name).into_iter().collect(),
-            None => self.producers.values().collect(),
+        self.running_with(id, self.with_bare_name_of(id))
+    }
+
+    /// Those of [`Self::namesakes`] that may have its whole name.
+    pub fn candidates(&self, id: UseId) -> impl Iterator<Item = UseId> {
+        let Some((whole, bare)) = self.exact_name(id).zip(bare_name(self.used(id))) else {
+            return self.running_with(id, self.with_bare_name_of(id));
         };
-        named.into_iter().flatten().chain(&self.open_producers).copied().filter(move |&other| {
+        let lists = [self.exact_producers.get(&whole), self.loose_producers.get(&bare)];
+        let mut named: Vec<UseId> = lists.into_iter().flatten().flatten().copied().collect();
+        named.sort();
+        self.running_with(id, named)
+    }
+
+    fn with_bare_name_of(&self, id: UseId) -> Vec<UseId> {
+        match bare_name(self.used(id)) {
+            Some(name) => self.producers.get(&name).cloned().unwrap_or_default(),
+            None => self.producers.values().flatten().copied().collect(),
+        }
+    }
+
+    fn running_with(&self, id: UseId, named: Vec<UseId>) -> impl Iterator<Item = UseId> {
+        named.into_iter().chain(self.open_producers.iter().copied()).filter(move |&other| {
             other != id
                 && can_run_together(self.stack.catalog_of(other), self.stack.catalog_of(id))
-                && self.used(other).conditions.compatible_with(&used.conditions)
+                && self.used(other).conditions.compatible_with(&self.used(id).conditions)
         })
     }
 

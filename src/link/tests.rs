@@ -117,3 +117,36 @@ fn an_encrypted_catalog_is_present_and_undecided() {
     assert_eq!(outcome(&[sink(A, "db.t"), values("iceberg")]), "unknown");
     assert_eq!(outcome(&[sink(A, "db.t"), values("postgres")]), "no pair");
 }
+
+/// A sink, a Trino catalog and a query in a folder for each team. Team 7 writes to `stray` if that is given.
+fn teams(count: usize, uri: impl Fn(usize) -> String, stray: Option<&str>) -> Vec<(String, String)> {
+    let of_team = |team| {
+        let written_to = stray.filter(|_| team == 7).map_or_else(|| uri(team), str::to_owned);
+        [
+            (format!("{team}/sink.properties"), sink(&written_to, "db.t").1),
+            (format!("{team}/trino/lake{team}.properties"), trino(&uri(team)).1),
+            (format!("{team}/query.sql"), format!("SELECT * FROM lake{team}.db.t")),
+        ]
+    };
+    (0..count).flat_map(of_team).collect()
+}
+
+#[test]
+fn one_stray_writer_among_namesakes_is_one_error_however_many_they_are() {
+    for count in [10, 300] {
+        let files = teams(count, |team| format!("https://{team}.example.com"), Some(B));
+        let files: Vec<_> = files.iter().map(|(path, text)| (path.as_str(), text.clone())).collect();
+        assert_eq!(outcome(&files), "error uri-mismatch", "{count}");
+    }
+}
+
+#[test]
+fn a_crowd_on_one_store_is_not_paired_all_with_all() {
+    let files = teams(400, |_| A.to_owned(), None);
+    let files: Vec<_> = files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect();
+    let analysis = analyse(&Sources::in_memory(&files), &Config::default(), &Options::default());
+    assert_eq!(analysis.findings.len(), 0);
+    assert!(analysis.pairs.len() < 400 * 400 / 3, "{}", analysis.pairs.len());
+    let paired = analysis.pairs.iter().flat_map(|pair| [pair.writer.catalog, pair.reader.catalog]);
+    assert_eq!(paired.collect::<std::collections::HashSet<_>>().len(), 800);
+}

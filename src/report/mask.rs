@@ -42,9 +42,9 @@ const SEPARATOR: &str = r#"(?x) ^ (?<closed> \\*["'`] )? \]? (?:
 
 const KEYLESS: &str = r#"(?xi)
     (?: \s-u | --user ) [\ =]* ["']? [^\s:"']+ : ( [^\s"']+ )
-  | \b (?: bearer | identified\ by ) \ + ["']? ( [^\s"']+ )
-  | \b mc \ (?: alias\ set | config\ host\ add ) (?: \s+ \S+ ){3} \s+ ( \S+ )
-  | \b mysql\w* \ [^\n]{0,200}? \ -p ( \S+ )
+  | (?-u:\b) (?: bearer | identified\ by ) \ + ["']? ( [^\s"']+ )
+  | (?-u:\b) mc \ (?: alias\ set | config\ host\ add ) (?: \s+ \S+ ){3} \s+ ( \S+ )
+  | (?-u:\b) mysql[[:word:]]* \ [^\n]{0,200}? \ -p ( \S+ )
   | -----BEGIN [A-Z\ ]* PRIVATE\ KEY----- ( [^-]+ )"#;
 
 const REFERENCE: &str = r"\$([A-Za-z_][A-Za-z0-9_]*)|\{([A-Za-z_][A-Za-z0-9_]*)(?:\}|:-)";

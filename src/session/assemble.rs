@@ -73,8 +73,9 @@ pub(super) fn assemble(project: &Project<'_>, all: &[Replayed]) -> Loaded {
     let jobs = || all.iter().map(|replayed| &replayed.job);
     let files = jobs().flat_map(|job| job.evaluation.included.iter().chain(&job.runs).chain([&job.home]));
     loaded.files = files.copied().collect::<BTreeSet<_>>().into_iter().collect();
-    loaded.problems =
-        jobs().flat_map(|job| job.evaluation.problems.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+    let in_replays = all.iter().flat_map(|replayed| &replayed.outcomes).flat_map(|outcome| &outcome.problems);
+    let problems = jobs().flat_map(|job| &job.evaluation.problems).chain(in_replays);
+    loaded.problems = problems.cloned().collect::<BTreeSet<_>>().into_iter().collect();
     loaded
 }
 

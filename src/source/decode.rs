@@ -62,16 +62,22 @@ pub fn read(path: &Path) -> Result<Contents, ReadError> {
 pub(super) fn read_to_parse(path: &Path) -> Result<Contents, ReadError> {
     let contents = read(path)?;
     // Most of a large notebook is output in strings, so only what separates its JSON values counts.
-    let is_notebook = path.extension().is_some_and(|extension| extension == "ipynb");
-    let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
-    let starts_token = |&&[before, byte]: &&[u8; 2]| match byte {
-        _ if is_notebook => byte == b',',
-        _ if is_in_word(byte) => !is_in_word(before),
-        _ => !byte.is_ascii_whitespace(),
+    let count = |text: &str| match path.extension().is_some_and(|extension| extension == "ipynb") {
+        true => memchr::memchr_iter(b',', text.as_bytes()).count(),
+        false => count_tokens(text),
     };
-    let bytes = contents.text.as_bytes();
-    let is_dense = bytes.len() > MAX_TOKENS && bytes.array_windows().filter(starts_token).count() > MAX_TOKENS;
+    let is_dense = contents.text.len() > MAX_TOKENS && count(&contents.text) > MAX_TOKENS;
     if is_dense { Err(ReadError::TooDense) } else { Ok(contents) }
+}
+
+/// Roughly how many words and signs a text has, in any language.
+pub fn count_tokens(text: &str) -> usize {
+    let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
+    let starts_token = |&&[before, byte]: &&[u8; 2]| match is_in_word(byte) {
+        true => !is_in_word(before),
+        false => !byte.is_ascii_whitespace(),
+    };
+    text.as_bytes().array_windows().filter(starts_token).count()
 }
 
 pub(super) fn is_utf16(bytes: &[u8]) -> bool {

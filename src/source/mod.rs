@@ -9,7 +9,7 @@ mod span;
 mod tracked;
 mod walk;
 
-pub use decode::{Encoding, MAX_FILE_BYTES, read};
+pub use decode::{Encoding, MAX_FILE_BYTES, count_tokens, read};
 use keywords::Signs;
 pub use keywords::{Mentions, names_engine};
 pub use place::Place;

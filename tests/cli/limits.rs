@@ -114,6 +114,9 @@ fn size() {
     assert_warned(&[("line.sql", "x".repeat(100 << 20))], "larger than");
     assert_warned(&[("dense.json", format!("[{}1]", "1,".repeat(600_000)))], "words and signs");
     assert_warned(&[("long.sh", "a\n".repeat(250_000))], "200000 words");
+    assert_warned(&[("long.py", "a\n".repeat(300_000))], "250000 words");
+    let catalogs = levels("spark.sql.catalog.cNEW org.example.Catalog\n", 600);
+    assert_warned(&[("spark-defaults.conf", catalogs)], "500 catalogs");
 }
 
 #[test]

@@ -19,7 +19,8 @@ pub fn split_key(key: &Value) -> Option<(Value, Option<Value>)> {
 
 /// Whether a key is the bare one of the catalog `name`, or one of its sub-keys.
 pub fn configures(key: &Value, name: &Value) -> bool {
-    key.masked().strip_prefix(CATALOG_PREFIX).is_some_and(|rest| rest.split('.').next() == Some(name.masked()))
+    let option = key.masked().strip_prefix(CATALOG_PREFIX).and_then(|rest| rest.strip_prefix(name.masked()));
+    option.is_some_and(|option| option.is_empty() || option.starts_with('.')) && !name.masked().contains('.')
 }
 
 /// Builds the catalog `name` as `Catalogs.load` does; `None` when it holds neither Iceberg nor Paimon tables.

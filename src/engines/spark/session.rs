@@ -8,12 +8,14 @@ use crate::engines::run::{Fact, Run, Target};
 use crate::engines::sql::{self, SqlEngine, argument};
 use crate::engines::{ConfKind, Launch, iceberg, keys, paimon, properties_file};
 use crate::model::{
-    Access, Backend, CatalogId, Conditions, Data, Engine, Format, Role, Setting, Settings, TableName, Value,
+    Access, Backend, CatalogId, Conditions, Data, Engine, Format, Problem, Role, Setting, Settings, TableName, Value,
 };
 use crate::source::Span;
 use crate::syntax::sql::{Name, Statement, StatementKind, parse_name};
 
 pub const DEFAULT_CATALOG: &str = "spark.sql.defaultCatalog";
+/// Building a catalog reads all of the settings. Any further ones are built only when a query names them.
+const MAX_CATALOGS: usize = 500;
 const WAP_KEYS: &[&str] = &["spark.wap.branch", "spark.wap.id"];
 
 #[derive(Default)]
@@ -99,15 +101,17 @@ impl Session {
         self.views.insert(name.masked().to_lowercase());
     }
 
-    fn conf(&self, conditions: &Conditions) -> Settings {
+    fn settings(&self, conditions: &Conditions) -> impl DoubleEndedIterator<Item = &Setting> {
         let own = self.own.iter().filter(|(set_under, _)| set_under.compatible_with(conditions));
-        self.base.iter().chain(own.map(|(_, setting)| setting)).cloned().collect()
+        self.base.iter().chain(own.map(|(_, setting)| setting))
+    }
+
+    fn conf(&self, conditions: &Conditions) -> Settings {
+        self.settings(conditions).cloned().collect()
     }
 
     fn get(&self, run: &Run<'_>, key: &str) -> Option<Value> {
-        let own = self.own.iter().filter(|(conditions, _)| conditions.compatible_with(&run.conditions));
-        let found =
-            self.base.iter().chain(own.map(|(_, setting)| setting)).rfind(|setting| setting.key.masked() == key);
+        let found = self.settings(&run.conditions).rfind(|setting| setting.key.masked() == key);
         found.map(|setting| setting.value.under(&run.conditions))
     }
 
@@ -140,12 +144,12 @@ impl Session {
         let mut ids = Vec::new();
         for way in ways {
             // Only this catalog's settings and the metastore's may split it into alternatives.
-            let bears = |setting: &Setting| {
+            let bears = |setting: &&Setting| {
                 is_its(setting)
                     || !setting.key.masked().starts_with(CATALOG_PREFIX) && setting.value.first_choice().is_none()
                     || setting.key.masked().contains("metastore")
             };
-            let conf: Settings = self.conf(&way).into_iter().filter(bears).collect();
+            let conf: Settings = self.settings(&way).filter(bears).cloned().collect();
             run.conditions = way;
             ids.extend(
                 run.declare_each(&conf, |run, conf| catalogs::build(run, conf, name.masked(), self.is_complete)),
@@ -365,8 +369,11 @@ impl SqlEngine for Session {
         for layer in [&self.base, &always.collect()] {
             keys::note_repeats(run, Engine::Spark, layer, checks::is_identity);
         }
-        for name in self.catalog_names() {
-            self.catalogs(run, &name);
+        let names = self.catalog_names();
+        for name in names.iter().take(MAX_CATALOGS) {
+            self.catalogs(run, name);
         }
+        let cause = format!("a Spark session has more than {MAX_CATALOGS} catalogs");
+        run.outcome.problems.extend(names.get(MAX_CATALOGS).map(|name| Problem::past_limit(name.span(), cause)));
     }
 }

@@ -27,6 +27,8 @@ pub struct Program {
     pub body: Vec<Expr>,
     /// The names of the functions and methods that it calls.
     pub called: HashSet<Name>,
+    /// The words and signs in its code.
+    pub tokens: usize,
     /// Set when nothing could be read.
     pub problem: Option<Problem>,
 }

@@ -9,8 +9,10 @@ use tree_sitter::{Node, Parser};
 use super::ast::*;
 use super::{build, java, python, scala};
 use crate::model::{Problem, Value};
-use crate::source::Span;
+use crate::source::{Span, count_tokens};
 
+/// Each takes up to a kilobyte while it is parsed.
+const MAX_TOKENS: usize = 250_000;
 /// Syntax that is nested deeper is unknown.
 const MAX_NESTING: usize = 200;
 /// The Python grammar aborts the process when its stack of indentations outgrows a buffer, at 384 levels or more.
@@ -39,6 +41,12 @@ pub(super) fn read(program: &mut Program, dialect: Dialect, text: &Value, magics
         Dialect::Java => tree_sitter_java::LANGUAGE,
         Dialect::Scala => tree_sitter_scala::LANGUAGE,
     };
+    program.tokens += count_tokens(text.masked());
+    if program.tokens > MAX_TOKENS {
+        let cause = format!("the program has more than {MAX_TOKENS} words and signs");
+        program.problem.get_or_insert(Problem::past_limit(text.slice(0..0).span(), cause));
+        return;
+    }
     if dialect == Dialect::Python && indentations(text.masked()) > MAX_INDENTATIONS {
         program.problem = Some(Problem::too_deep(text.span(), "the program is", MAX_NESTING));
         return;

@@ -8,7 +8,8 @@ use crate::source::Span;
 /// Whether `tokens` start like `pattern`: steps separated by spaces, each `a|b` for a choice or `_` for any token.
 pub fn starts_with(tokens: &[Token<'_>], pattern: &str) -> bool {
     let mut tokens = tokens.iter();
-    pattern.split(' ').all(|step| tokens.next().is_some_and(|token| step == "_" || token.is(step)))
+    let mut steps = pattern.as_bytes().split(|&byte| byte == b' ');
+    steps.all(|step| tokens.next().is_some_and(|token| step == b"_" || token.is(step)))
 }
 
 #[derive(Clone, Copy)]

@@ -45,8 +45,8 @@ impl Token<'_> {
     }
 
     /// Whether it is one of the keywords or symbols in `choices`, which are separated by `|`.
-    pub fn is(&self, choices: &str) -> bool {
-        let mut choices = choices.as_bytes().split(|&byte| byte == b'|');
+    pub fn is(&self, choices: impl AsRef<[u8]>) -> bool {
+        let mut choices = choices.as_ref().split(|&byte| byte == b'|');
         choices.any(|choice| choice.eq_ignore_ascii_case(self.text.as_bytes()))
     }
 

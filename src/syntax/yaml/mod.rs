@@ -69,7 +69,8 @@ impl Builder {
     fn read(&mut self, text: &Value, start: usize) -> Result<(), Problem> {
         self.open.clear();
         self.reached = start;
-        for event in Parser::new_from_str(&text.masked()[start..]) {
+        let options = granit_parser::options! { emit_comments: false };
+        for event in Parser::new_from_str_with_options(&text.masked()[start..], options) {
             let (event, span) = event.map_err(|error| {
                 let at = error.marker().byte_offset().map_or(self.reached, |offset| start + offset);
                 Problem::new(text.slice(at..at + 1).span(), format!("invalid YAML: {}", error.info()))
