@@ -70,7 +70,7 @@ pub(super) fn read(program: &mut Program, dialect: Dialect, text: &Value, magics
     let is_readable = |node: &Node<'_>| !node.is_error() && node.child_count() > 0;
     if root.has_error() && !children(root).iter().any(is_readable) {
         let cause = format!("invalid {dialect:?}: no statement could be read");
-        program.problem.get_or_insert(Problem::new(reader.span_of(0..1), cause));
+        program.problem.get_or_insert(Problem::new(text.slice(0..1).span(), cause));
     }
     program.body.extend(reader.statements(root));
     if reader.is_too_deep.get() {
