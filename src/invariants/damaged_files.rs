@@ -56,6 +56,6 @@ proptest! {
 #[test]
 fn an_unreadable_program_may_start_with_a_wide_character() {
     for name in ["a.py", "A.java", "A.scala"] {
-        super::programs(&format!("{HEADER}{name}\n\u{{fffd}}"));
+        super::programs(&format!("{HEADER}{name}\n\u{fffd}"));
     }
 }
