@@ -37,8 +37,8 @@ pub use iceberg::{backend_of, frozen_by, name_in_path, read_only_by, rejection};
 pub use launch::{Input, Launch, launches};
 pub use publication::publications;
 pub use registry::{
-    addresses_buckets_by_host, advice, confs, engine_named_in, folds_case, is_conf_path, is_server, may_declare,
-    only_writes, unspellable,
+    addresses_buckets_by_host, advice, confs, engine_named_in, folds_case, is_conf_path, is_server, only_writes,
+    unspellable,
 };
 pub use replay::replay;
 pub use run::{Fact, Outcome};

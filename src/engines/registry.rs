@@ -8,7 +8,6 @@ use super::{
 };
 use crate::eval::Document;
 use crate::model::{Backend, Declaration, Engine, Field, Format, TableName};
-use crate::syntax::pattern::Pattern;
 
 /// Each looks at every document, and declares what it recognises.
 pub const DOCUMENT_READERS: &[fn(&mut Run<'_>, &Document)] = &[
@@ -110,18 +109,6 @@ pub fn is_conf_path(path: &str) -> bool {
     let is_flinks =
         name.starts_with("flink-conf") || matches!(name, "config.yaml" | "config.yml") && path.contains("flink");
     is_flinks || name.ends_with("-site.xml") || name.contains("pyiceberg.y") || name == dbt::PROJECT_FILE
-}
-
-/// The keys, statements and classes with which the engines' catalogs are declared, in lower case.
-static DECLARING_WORDS: Pattern = Pattern::new(concat!(
-    r"(^|[^.])iceberg\.(catalog|tables)|connector\.(class|name)|sql\.catalog|debezium[._]sink|catalog[._-](type|impl)",
-    r"|(create|external|use) +catalog|catalog[ _]integration|linked_catalog|(type|connector)[[:punct:][:space:]]{1,8}(iceberg|paimon)",
-    r"|pyiceberg|pypaimon|catalog(util|loader|factory)|tableloader|hadooptables|[a-z]catalog\(",
-));
-
-/// Whether source code, in lower case, has anything that an engine's module reads.
-pub fn may_declare(text: &str) -> bool {
-    crate::source::names_engine(text) || DECLARING_WORDS.is_match(text)
 }
 
 /// The engine configuration that a document is, for the jobs around it.

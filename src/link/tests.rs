@@ -150,3 +150,19 @@ fn a_crowd_on_one_store_is_not_paired_all_with_all() {
     let paired = analysis.pairs.iter().flat_map(|pair| [pair.writer.catalog, pair.reader.catalog]);
     assert_eq!(paired.collect::<std::collections::HashSet<_>>().len(), 800);
 }
+
+#[test]
+fn a_program_that_gets_its_catalog_from_a_helper_is_read() {
+    let helper =
+        format!("from pyiceberg.catalog import load_catalog\ndef connect(): return load_catalog('c', uri='{A}')");
+    let report = "# Iceberg\nfrom store import connect\nconnect().load_table(('other', 't')).scan()";
+    let files = [sink(A, "db.t"), ("store.py", helper), ("report.py", report.into())];
+    assert_eq!(outcome(&files), "error namespace-mismatch");
+}
+
+#[test]
+fn only_a_description_of_an_api_is_left_unparsed() {
+    let broken = |start| [("api.yaml", format!("{start}: 3.0.3\ntitle: [Iceberg"))];
+    assert_eq!(outcome(&broken("openapi")), "no pair");
+    assert_eq!(outcome(&broken("version")), "warning unreadable-file");
+}

@@ -10,7 +10,6 @@ mod names;
 mod outside;
 mod project;
 mod publish;
-mod relevance;
 mod secrets;
 mod store;
 mod worklist;

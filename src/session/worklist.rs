@@ -8,11 +8,14 @@ use rayon::prelude::*;
 use super::Project;
 use super::around::MAX_FOLDERS_UP;
 use super::names::{Names, Word};
-use super::relevance::{self, Relevance};
 use crate::engines::{self, Outcome};
 use crate::model::{Role, StackId};
 use crate::source::{FileId, Mentions, Place};
 use crate::syntax::Language;
+use crate::syntax::pattern::Pattern;
+
+/// The description of a catalog server's API is long, and configures nothing.
+static DESCRIBES_API: Pattern = Pattern::new(r#"(?m)^(openapi|swagger): *["']?[23]\."#);
 
 pub struct Worklist<'a> {
     project: &'a Project<'a>,
@@ -48,11 +51,8 @@ impl<'a> Worklist<'a> {
             match file.mentions {
                 _ if stacks.is_empty() || deployment.describes(id) => None,
                 _ if parse_everything || engines::is_conf_path(&file.place.path) => Some(Either::Left(id)),
-                Mentions::Lakehouse => match relevance::of(sources, id) {
-                    Relevance::MayDeclare => Some(Either::Left(id)),
-                    Relevance::MayUse => Some(Either::Right((id, false))),
-                    Relevance::Neither => None,
-                },
+                Mentions::Lakehouse if language() == Language::Yaml && DESCRIBES_API.is_match(sources.text(id)) => None,
+                Mentions::Lakehouse => Some(Either::Left(id)),
                 Mentions::Engine if !in_lakehouse_stack() => None,
                 Mentions::Engine if may_set_up_jobs(language()) => Some(Either::Left(id)),
                 Mentions::Engine => Some(Either::Right((id, false))),

@@ -23,7 +23,6 @@ const ENGINES: &str = "spark|flink|trino|presto|starrocks|doris|duckdb|athena|me
 // Lower-casing the text first keeps these few enough for a vectorised search, which case folding would not.
 static ANY_KEYWORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(&format!("{LAKEHOUSE}|{ENGINES}")).ok());
 static LAKEHOUSE_KEYWORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(LAKEHOUSE).ok());
-static ENGINE_KEYWORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(ENGINES).ok());
 static USE_STATEMENT: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?-u:\b)(use|switch)[ \t]").ok());
 
 /// What one pass over a file's bytes shows.
@@ -55,11 +54,6 @@ impl Signs {
         let uses = || name.ends_with("ql") && find(&USE_STATEMENT, 0).is_some();
         Self { mentions, may_name_catalog: mentions != Mentions::Nothing || has_three_part_name(bytes) || uses() }
     }
-}
-
-/// Whether text in lower case has an engine's keyword.
-pub fn names_engine(text: &str) -> bool {
-    ENGINE_KEYWORD.as_ref().is_none_or(|finder| finder.is_match(text.as_bytes()))
 }
 
 fn has_three_part_name(bytes: &[u8]) -> bool {

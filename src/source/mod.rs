@@ -10,8 +10,8 @@ mod tracked;
 mod walk;
 
 pub use decode::{Encoding, MAX_FILE_BYTES, count_tokens, read};
+pub use keywords::Mentions;
 use keywords::Signs;
-pub use keywords::{Mentions, names_engine};
 pub use place::Place;
 pub use skip::SkipReason;
 pub use sources::{Root, SourceFile, Sources};

@@ -25,7 +25,7 @@ fn warnings(scratch: &Scratch) -> Vec<String> {
     unread.map(|finding| text(&finding["message"]).to_owned()).collect()
 }
 
-/// Each file is given keywords, and must then get a warning that holds `cause`.
+/// Each file is given a keyword, and must then get a warning that holds `cause`.
 #[track_caller]
 fn assert_warned(files: &[(&str, String)], cause: &str) {
     let scratch = lake(OTHER);
@@ -36,7 +36,7 @@ fn assert_warned(files: &[(&str, String)], cause: &str) {
             Some("sql") => "--",
             _ => "#",
         };
-        scratch.write(path, &format!("{comment} spark iceberg\n{text}"));
+        scratch.write(path, &format!("{comment} iceberg\n{text}"));
     }
     let warnings = warnings(&scratch);
     let cause = regex::Regex::new(cause).unwrap();
