@@ -108,7 +108,7 @@ impl Route {
     /// Where it sends the source table called `name`.
     fn written(&self, name: &Value) -> Written {
         let text = self.sink.masked();
-        let captures = CAPTURE.all(text).map(|found| (found.get_match().range(), Value::unknown(self.sink.span())));
+        let captures = CAPTURE.matches(text).map(|found| (found.range(), Value::unknown(self.sink.span())));
         let sink = self.sink.splice(captures);
         let symbol = self.symbol.as_ref().map(Value::masked).filter(|symbol| !symbol.is_empty());
         let symbols = symbol.into_iter().flat_map(|symbol| sink.masked().match_indices(symbol));

@@ -34,8 +34,8 @@ pub struct Names {
 }
 
 impl Names {
-    /// The names in `outcomes` that are not in `searched`, to which they are added.
-    pub fn new(outcomes: &[(StackId, &Outcome)], searched: &mut HashSet<(StackId, Word)>) -> Self {
+    /// The names in `outcomes` that are not in `searched`, to which they are added; `None` if there are none.
+    pub fn new(outcomes: &[(StackId, &Outcome)], searched: &mut HashSet<(StackId, Word)>) -> Option<Self> {
         let mut words: BTreeMap<Word, Vec<StackId>> = BTreeMap::new();
         for &(stack, outcome) in outcomes {
             for word in words_in(outcome).filter(|word| searched.insert((stack, word.clone()))) {
@@ -43,11 +43,7 @@ impl Names {
             }
         }
         let finder = AhoCorasick::builder().ascii_case_insensitive(true).build(words.keys().map(|word| &word.text));
-        Self { words: words.into_iter().collect(), finder: finder.ok() }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.words.is_empty()
+        (!words.is_empty()).then(|| Self { words: words.into_iter().collect(), finder: finder.ok() })
     }
 
     /// Whether `text` has a name that was found in a stack that `counts`.

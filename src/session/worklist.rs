@@ -88,8 +88,9 @@ impl<'a> Worklist<'a> {
             .collect();
         let is_beside = |&mut (id, is_sql): &mut _| is_sql && folders.contains(&folder_of(id));
         let mut joined: Vec<_> = self.waiting.extract_if(.., is_beside).collect();
-        let names = Some(&outcomes).filter(|_| !self.waiting.is_empty());
-        if let Some(names) = names.map(|it| Names::new(it, &mut self.searched)).filter(|names| !names.is_empty()) {
+        if !self.waiting.is_empty()
+            && let Some(names) = Names::new(&outcomes, &mut self.searched)
+        {
             let (naming, waiting): (Vec<_>, _) = self.waiting.par_iter().partition(|&&(id, is_sql)| {
                 let (own, root) = (deployment.stacks_of(sources, id), sources.place(id).root);
                 let can_pair = |stack| own.contains(&stack) || deployment.stack(stack).folder.root != root;

@@ -107,7 +107,6 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Contents, ReadError> {
             let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
             (String::from_utf16_lossy(&units).into(), Encoding::Utf16)
         }
-        _ if memchr::memchr(0, bytes).is_some() => return Err(ReadError::Binary),
         [0xEF, 0xBB, 0xBF, rest @ ..] => (String::from_utf8_lossy(rest).as_ref().into(), Encoding::Utf8WithBom),
         _ => match std::str::from_utf8(bytes) {
             Ok(text) => (text.into(), Encoding::Utf8),
@@ -116,11 +115,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Contents, ReadError> {
     };
     // A lone CR ends a line only in a file that has no other line end, as old Mac editors save it.
     let text = if !text.contains('\n') && text.contains('\r') { text.replace('\r', "\n").into() } else { text };
-    if encoding == Encoding::Utf16 && text.contains('\0') {
-        Err(ReadError::Binary)
-    } else {
-        Ok(Contents { text, encoding })
-    }
+    if text.contains('\0') { Err(ReadError::Binary) } else { Ok(Contents { text, encoding }) }
 }
 
 #[cfg(test)]

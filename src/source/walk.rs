@@ -130,9 +130,11 @@ impl Walker<'_> {
     fn file(&self, place: Place, path: &Path, buffer: &mut Vec<u8>) -> Found {
         let own = || self.options.own_files.iter().any(|own| own == path).then_some(SkipReason::Own);
         let skipped = self.excluded(&place).or_else(|| skip::file(place.name())).or_else(own);
-        let is_searched = skipped.is_none() && !skip::is_data(place.name());
-        let signs = if is_searched { search(place.name(), path, buffer) } else { Signs::NONE };
-        let mut file = SourceFile::new(place, signs, skipped);
+        let mut file = SourceFile::new(place, Signs::NONE, skipped);
+        if file.is_searched() {
+            Signs { mentions: file.mentions, may_name_catalog: file.may_name_catalog } =
+                search(file.place.name(), path, buffer);
+        }
         file.odd_path = file.place.path.contains(char::REPLACEMENT_CHARACTER).then(|| path.into());
         Found::File(file)
     }

@@ -60,7 +60,7 @@ pub fn parse(source: &Value) -> Vec<Node> {
         let before = &text[done.min(whole.start())..whole.start()];
         pieces.push(Piece::Text(source.part(if found.get(1).is_some() { before.trim_end() } else { before })));
         if let Some(body) = found.get(2).map(|body| body.as_str()).filter(|body| !body.starts_with("/*")) {
-            let tokens = TOKEN.all(body).map(|token| source.part(token.get_match().as_str())).collect();
+            let tokens = TOKEN.matches(body).map(|token| source.part(token.as_str())).collect();
             pieces.push(Piece::Action(tokens, source.part(whole.as_str()).span()));
         }
         done = if found.get(3).is_some() { text.len() - text[whole.end()..].trim_start().len() } else { whole.end() };

@@ -151,9 +151,7 @@ impl Loader<'_> {
             let (documents, problem) = yaml::parse(&Value::of_file(sources, file));
             project.problems.extend(problem);
             let data = documents.into_iter().next().unwrap_or(Data::Null);
-            Arc::new(
-                data.clone().map_values(|text| variables::expand(text, |name| origin.variables.get(name).cloned())),
-            )
+            Arc::new(data.map_values(|text| variables::expand(text, |name| origin.variables.get(name).cloned())))
         };
         self.parsed.entry(file).or_insert_with(parse).clone()
     }

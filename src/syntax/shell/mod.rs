@@ -105,7 +105,7 @@ pub fn parse(text: &Value) -> Statement {
         return Statement::Unread(Problem::past_limit(text.slice(0..0).span(), cause));
     }
     let text = text.replace("\r\n", "\n");
-    let substrings = COMPUTED_SUBSTRING.all(text.masked());
-    let holes = substrings.map(|found| (found.get_match().range(), Value::unknown(text.part(&found[0]).span())));
+    let substrings = COMPUTED_SUBSTRING.matches(text.masked());
+    let holes = substrings.map(|found| (found.range(), Value::unknown(text.part(found.as_str()).span())));
     lower::script(&text.splice(holes), 0)
 }

@@ -26,7 +26,7 @@ pub fn parse(text: &Value) -> (Vec<Data>, Option<Problem>) {
         return (documents, problem);
     }
     // In a template, a hole alone on its line stands for whole entries, which no scalar can.
-    let lines = LINE_OF_HOLES.all(text.masked()).map(|line| (line.get_match().range(), text.slice(0..0)));
+    let lines = LINE_OF_HOLES.matches(text.masked()).map(|line| (line.range(), text.slice(0..0)));
     self::documents(&text.splice(lines))
 }
 
@@ -174,8 +174,8 @@ fn tagged(data: Data, tag: Option<&str>, at: Span) -> Data {
         (Some("Sub"), Data::Text(text)) => Data::Text(
             text.splice(
                 SUBSTITUTION
-                    .all(text.masked())
-                    .map(|found| (found.get_match().range(), Value::unknown(text.part(&found[0]).span()))),
+                    .matches(text.masked())
+                    .map(|found| (found.range(), Value::unknown(text.part(found.as_str()).span()))),
             ),
         ),
         (Some("vault"), _) => Data::Text(Value::hole(Hole::Encrypted, at)),
