@@ -1,8 +1,8 @@
 //! What every command that reads a repository starts from: its files and its configuration.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 

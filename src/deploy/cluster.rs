@@ -1,6 +1,6 @@
 //! Where a host name leads inside a Kubernetes cluster.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::Deployment;
 use super::plan::{Attachment, Cluster, Ingress, Service};
@@ -50,7 +50,7 @@ impl ClusterIndex {
     /// `processes` has the servers first, so that a Service leads to its pod's server and not to a sidecar.
     pub fn new(cluster: Cluster, processes: &[(ProcessId, &Attachment)]) -> Self {
         let mut index = Self { is_present: true, ..Self::default() };
-        let mut labelled: HashMap<&str, Vec<(ProcessId, &Attachment)>> = HashMap::new();
+        let mut labelled: HashMap<&str, Vec<(ProcessId, &Attachment)>> = HashMap::default();
         for &(id, attachment) in processes {
             index.namespaces.extend(attachment.namespace.clone());
             attachment.labels.iter().for_each(|label| labelled.entry(label).or_default().push((id, attachment)));

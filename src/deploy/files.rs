@@ -1,6 +1,6 @@
 //! The file systems of processes.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::plan::Mode;
 use super::{Deployment, Placement};

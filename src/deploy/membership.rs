@@ -1,8 +1,9 @@
 //! Which stacks a file belongs to.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use globset::GlobSet;
 
 use super::plan::Plan;

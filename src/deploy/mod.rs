@@ -17,7 +17,7 @@ mod tests;
 mod variables;
 mod words;
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::config::Config;
 use crate::eval::Document;

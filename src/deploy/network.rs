@@ -1,7 +1,8 @@
 //! Where a host name and port lead, in a Compose network and on the machine that runs it.
 
-use std::collections::HashMap;
 use std::net::IpAddr;
+
+use foldhash::HashMap;
 
 use super::plan::{Attachment, Mode, Port};
 use super::{Deployment, Unreachable};

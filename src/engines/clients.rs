@@ -60,6 +60,6 @@ pub fn connection(call: &Call) -> Option<Connection> {
 
 /// The database that a call to a MySQL driver connects to.
 pub fn mysql_database(call: &Call) -> Option<&Value> {
-    let is_mysql = call.name == "connect" && call.chain().any(|link| link.name.to_lowercase().contains("mysql"));
+    let is_mysql = call.name == "connect" && call.chain().any(|link| link.mentions("mysql"));
     call.keyword("database").or_else(|| call.keyword("db")).filter(|_| is_mysql)?.text()
 }

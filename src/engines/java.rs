@@ -1,6 +1,6 @@
 //! Iceberg's Java API with Flink's loaders, and the catalog and table objects that every library has in common.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::draft::Draft;
 use super::hadoop::{self, HadoopConf};
@@ -154,7 +154,10 @@ fn build(
 
 /// Replays a method of a catalog or table, in its Java or Python spelling, or of a builder that is given one.
 pub fn use_handle(handles: &mut Handles, run: &mut Run<'_>, call: &Call) -> bool {
-    let method = call.name.replace('_', "").to_lowercase();
+    if handles.by_call.is_empty() && !call.mentions("branch") {
+        return false;
+    }
+    let method = call.plain_name();
     let given = handles.of_argument(call.arguments.first());
     match (handles.of(call).cloned(), method.as_str(), given) {
         (_, "tableloader", Some(Handle::Table(targets, span))) => {
@@ -203,7 +206,7 @@ pub fn use_handle(handles: &mut Handles, run: &mut Run<'_>, call: &Call) -> bool
                 "newstreamwritebuilder",
             ];
             // After a scan, methods of those names are the DataFrame's.
-            let is_scanned = call.chain().skip(1).any(|link| link.name.to_lowercase().contains("scan"));
+            let is_scanned = call.chain().skip(1).any(|link| link.mentions("scan"));
             if is_scanned || !WRITES.contains(&method) {
                 if method.ends_with("scan") {
                     change_access(run, span, &Access::Maintain, &Access::Read);

@@ -3,7 +3,7 @@
 //! An engine lists its [`Key`]s that decide where data lands and calls [`Keys::check`]. A key that is merely unknown
 //! is never reported: it must be a near miss, another engine's spelling, or in a place where it does nothing.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::draft::Draft;
 use super::run::{Fact, Run};
@@ -46,14 +46,20 @@ impl Key {
 
 /// Whether `written` differs from `right` only in case and separators, or by one slip of the hand.
 pub fn is_near_miss(written: &str, right: &str) -> bool {
-    fn letters(key: &str) -> impl Iterator<Item = char> {
-        key.chars().filter(|letter| !matches!(letter, '.' | '-' | '_' | ' ')).map(|letter| letter.to_ascii_lowercase())
+    fn letters(key: &str) -> impl DoubleEndedIterator<Item = u8> {
+        key.bytes()
+            .filter(|letter| !matches!(letter, b'.' | b'-' | b'_' | b' '))
+            .map(|letter| letter.to_ascii_lowercase())
     }
-    let (length, text) = (letters(right).count(), |key| letters(key).collect::<String>());
+    // A slip cannot change both ends of a long key, and this spares nearly every comparison.
+    let shares_an_end =
+        letters(right).next() == letters(written).next() || letters(right).next_back() == letters(written).next_back();
+    if !shares_an_end || written == right {
+        return false;
+    }
+    let (length, text) = (letters(right).count(), |key| letters(key).map(char::from).collect::<String>());
     let slips = usize::from(length >= MIN_LETTERS_FOR_A_SLIP);
-    written != right
-        && length.abs_diff(letters(written).count()) <= slips
-        && strsim::osa_distance(&text(right), &text(written)) <= slips
+    length.abs_diff(letters(written).count()) <= slips && strsim::osa_distance(&text(right), &text(written)) <= slips
 }
 
 /// One group of settings, each by its name without the prefix that the group shares.
@@ -133,7 +139,7 @@ pub fn is_identity(name: &str) -> bool {
 
 /// Notes each key that decides where data lands and is given two values. A rule tells a slip from an override.
 pub fn note_repeats(run: &mut Run<'_>, engine: Engine, settings: &Settings, is_identity: fn(&str) -> bool) {
-    let mut latest: HashMap<&str, &Setting> = HashMap::new();
+    let mut latest: HashMap<&str, &Setting> = HashMap::default();
     for setting in settings.iter().filter(|setting| setting.key.known().is_some_and(is_identity)) {
         let Some(earlier) = latest.insert(setting.key.masked(), setting) else { continue };
         let text = |setting: &Setting| Some(setting.value.known()?.trim().trim_end_matches('/').to_owned());

@@ -1,11 +1,11 @@
 //! Properties, JSON, YAML and Hadoop XML files.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Document, Evaluation, Scope, fallback, template};
 use crate::model::{Data, Problem, Setting, Settings, Value};
 use crate::syntax::pattern::Pattern;
-use crate::syntax::{Language, json, properties, xml, yaml};
+use crate::syntax::{Language, json, placeholders, properties, xml, yaml};
 
 /// How many references one Hadoop value may expand (`Configuration.MAX_SUBST`).
 const MAX_SUBSTITUTIONS: usize = 20;
@@ -49,7 +49,7 @@ pub fn trees(language: Language, text: &Value, scope: Scope<'_>) -> (Vec<Data>, 
         Language::Properties => one(Ok(properties::parse(&masked()).into())),
         Language::Xml => one(xml::parse(&masked()).and_then(|settings| expand_hadoop(&settings, scope))),
         _ => match parse(text) {
-            (_, Some(_)) if ["{{", "{%", "{#"].iter().any(|brace| text.masked().contains(brace)) => parse(&masked()),
+            (_, Some(_)) if placeholders::has_braces(text.masked()) => parse(&masked()),
             parsed => parsed,
         },
     }

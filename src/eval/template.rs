@@ -4,7 +4,7 @@ use super::Scope;
 use crate::model::Value;
 use crate::syntax::Language;
 use crate::syntax::pattern::Pattern;
-use crate::syntax::placeholders::{expand_dollars, mask_braces};
+use crate::syntax::placeholders::{expand_dollars, has_braces, mask_braces};
 
 /// The tokens that `sed` and build tools replace.
 static TOKEN: Pattern = Pattern::new(r"__([A-Z][A-Z0-9_]*?)__|@@?([A-Z][A-Z0-9_]*)@@?|%%([A-Z][A-Z0-9_]*)%%");
@@ -28,7 +28,7 @@ pub fn render(language: Language, text: &Value, scope: Scope<'_>) -> Value {
 
 /// Replaces every `{{ }}`, with a hole unless it reads a variable that is known.
 pub fn braces(text: &Value, scope: Scope<'_>) -> Value {
-    if !text.masked().contains('{') {
+    if !has_braces(text.masked()) {
         return text.clone();
     }
     if !text.masked().contains("env_var") {

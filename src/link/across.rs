@@ -1,6 +1,8 @@
 //! Pairs writers in one repository with readers in another, through the stores that belong to neither.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
 
 use super::{Cause, Found, Stack};
 use crate::engines::Fact;

@@ -1,6 +1,6 @@
 //! A program may pick its catalog at run time. Unless every branch meets someone, none is known to.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{Found, Stack};
 use crate::model::{CatalogId, Comparison, Verdict};

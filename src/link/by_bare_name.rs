@@ -1,6 +1,6 @@
 //! Pairs a read that nothing writes with a write of the same bare name under another namespace.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::crowd::Quota;
 use super::meeting::Meeting;
@@ -71,7 +71,7 @@ fn is_rival(tables: &Tables<'_>, writer: UseId, reader: UseId) -> bool {
 /// layers, and both names are meant.
 fn feeds(tables: &Tables<'_>, reader: UseId, writer: UseId) -> bool {
     let declared = |id| &tables.stack.catalog_of(id).declared;
-    let (mut pending, mut seen) = (vec![reader], HashSet::new());
+    let (mut pending, mut seen) = (vec![reader], HashSet::default());
     while let Some(table) = pending.pop() {
         for read in tables.reads_of_name(table) {
             // A notebook that writes with one engine and checks with another makes no layer.

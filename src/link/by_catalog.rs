@@ -1,7 +1,9 @@
 //! Pairs a writer with the other engines' catalogs, which needs no query.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
 
 use super::meeting::is_suspicious;
 use super::reach::{Reach, Supply};

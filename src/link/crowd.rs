@@ -3,9 +3,10 @@
 //! A verdict needs the best partner of each kind, not all of them. So once a stack has very many pairs, a further one
 //! is kept only if one of its sides still has few like it.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::mem::{Discriminant, discriminant};
+
+use foldhash::HashMap;
 
 use super::Stack;
 use super::index::places;
@@ -24,7 +25,7 @@ pub struct Quota<K> {
 
 impl<K: Eq + Hash> Quota<K> {
     pub fn new() -> Self {
-        Self { total: 0, kept: HashMap::new() }
+        Self { total: 0, kept: HashMap::default() }
     }
 
     fn is_crowded(&self) -> bool {
@@ -77,7 +78,7 @@ pub struct Meetings<'a> {
 
 impl<'a> Meetings<'a> {
     pub fn new(stack: &'a Stack<'a>) -> Self {
-        Self { stack, quota: Quota::new(), places: HashMap::new() }
+        Self { stack, quota: Quota::new(), places: HashMap::default() }
     }
 
     /// `None` too when they do not name the same table.

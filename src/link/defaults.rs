@@ -1,7 +1,6 @@
 //! A split that rests on a variable's default is only as sure as it is that nothing sets the variable.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::Split;
@@ -11,7 +10,7 @@ use crate::syntax::Language;
 
 /// Lowers each such split to a warning when a file that we could not tie to the job speaks of the variable.
 pub(super) fn soften(sources: &Sources, lake: &Lake, splits: &mut [Split]) {
-    let mut answers: HashMap<(String, FileId), bool> = HashMap::new();
+    let mut answers: HashMap<(String, FileId), bool> = HashMap::default();
     for split in splits.iter_mut().filter(|split| split.severity == Severity::Error) {
         let may_be_set = deciding_values(lake, split).any(|value| {
             let file = value.span().file;

@@ -1,6 +1,6 @@
 //! Finds the catalogs whose store may be the same as another's, without comparing all with all.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::model::{Catalog, CatalogId, Field, Host, Identity, Lake, Route, Volume};
 
@@ -13,7 +13,7 @@ pub struct StoreIndex {
 
 impl StoreIndex {
     pub fn new(lake: &Lake, catalogs: &[CatalogId]) -> Self {
-        let mut index = Self { by_place: HashMap::new(), anywhere: Vec::new(), all: catalogs.to_vec() };
+        let mut index = Self { by_place: HashMap::default(), anywhere: Vec::new(), all: catalogs.to_vec() };
         for &id in catalogs {
             match places(lake.catalog(id)) {
                 Some(places) => places.into_iter().for_each(|place| index.by_place.entry(place).or_default().push(id)),

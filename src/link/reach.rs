@@ -1,6 +1,8 @@
 //! Which catalogs of a stack write, which can read, and which of those reach each other's stores.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use super::crowd::Quota;
 use super::index::StoreIndex;

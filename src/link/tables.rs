@@ -1,6 +1,8 @@
 //! Every read of a stack beside the writes and definitions that name the same table.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use super::crowd::Meetings;
 use super::meeting::Meeting;
@@ -55,7 +57,7 @@ impl<'a> Tables<'a> {
             by_statement,
             readers,
         };
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         for &id in &stack.uses {
             let used = tables.used(id);
             let selectors = [&used.branch, &used.catalog_ref].map(|value| value.as_ref().map(Value::masked));

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use compact_str::CompactString;
+
 use super::{Setting, Settings, Value};
 use crate::source::Span;
 
@@ -28,7 +30,7 @@ pub struct Call {
     /// Tells apart the results of one evaluation, even two from the same line.
     pub id: usize,
     pub receiver: Option<Arc<Call>>,
-    pub name: String,
+    pub name: CompactString,
     pub is_invoked: bool,
     pub arguments: Vec<Data>,
     /// Named arguments, with `**map` spread out.
@@ -133,6 +135,16 @@ impl Call {
     /// This link and those before it, back to the first name.
     pub fn chain(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |call| call.receiver.as_deref())
+    }
+
+    /// Whether its name has `word` in any case.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.name.as_bytes().windows(word.len()).any(|window| window.eq_ignore_ascii_case(word.as_bytes()))
+    }
+
+    /// Its name in lower case and without underscores, which a method's Java and Python spellings share.
+    pub fn plain_name(&self) -> CompactString {
+        self.name.chars().filter(|&letter| letter != '_').map(|letter| letter.to_ascii_lowercase()).collect()
     }
 
     pub fn keyword(&self, name: &str) -> Option<&Data> {

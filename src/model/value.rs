@@ -3,7 +3,6 @@
 //! Every parser takes a [`Value`] and returns slices of it. That is how spans survive SQL inside Python inside a
 //! notebook, and how a placeholder stays a hole however often the text around it is parsed again.
 
-use std::borrow::Borrow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -23,8 +22,6 @@ pub const REPOSITORY: &str = "REPOSITORY";
 
 /// More combinations of choices than this are left as holes.
 const MAX_ALTERNATIVES: usize = 8;
-/// Only the first few steps of a value's way from its definition are kept.
-const MAX_TRAIL: usize = 4;
 /// Text that would be put together from more bytes or pieces than this is [`Hole::TooLong`].
 const MAX_BYTES: usize = 2 * MAX_FILE_BYTES;
 const MAX_PIECES: usize = 500_000;
@@ -96,24 +93,14 @@ impl Value {
 
     /// The pieces one after another; empty text at `origin` when there are none.
     pub fn concat<'a>(pieces: impl IntoIterator<Item = &'a Self>, origin: Span) -> Self {
-        Self::gather(pieces, origin)
-    }
-
-    /// Takes no further piece once the limit is passed.
-    fn gather(pieces: impl IntoIterator<Item: Borrow<Self>>, origin: Span) -> Self {
-        let (mut masked, mut parts) = (String::new(), Vec::new());
-        for piece in pieces.into_iter().filter(|piece| !piece.borrow().is_empty()) {
-            let piece = piece.borrow();
-            if masked.len() + piece.masked.len() > MAX_BYTES
-                || parts.len() + piece.parts.len() > MAX_PIECES
-                || piece.is_too_long()
-            {
-                return Self::hole(Hole::TooLong, origin);
-            }
-            parts.extend(piece.parts.iter().map(|part| part.moved(part.end + masked.len(), part.origin)));
-            masked.push_str(&piece.masked);
+        let mut pieces = pieces.into_iter().filter(|piece| !piece.is_empty()).peekable();
+        let Some(first) = pieces.next() else { return Self::text("", origin) };
+        if pieces.peek().is_none() && !first.is_too_long() {
+            return first.clone();
         }
-        Parts::of(parts).map_or_else(|| Self::text("", origin), |parts| Self { masked: masked.into(), parts })
+        let mut joined = Joined::with_capacity(first.masked.len());
+        let is_whole = std::iter::once(first).chain(pieces).all(|piece| joined.add(piece, 0..piece.masked.len()));
+        joined.finish(is_whole, origin)
     }
 
     fn single(masked: Substr, origin: Span, hole: Option<Hole>) -> Self {
@@ -121,6 +108,7 @@ impl Value {
     }
 
     /// The text with [`HOLE`] in place of each hole. All ranges of a value index into this.
+    #[inline]
     pub fn masked(&self) -> &str {
         &self.masked
     }
@@ -134,8 +122,13 @@ impl Value {
         self.parts.iter().filter_map(Part::hole)
     }
 
+    /// Whether it is just as [`Self::unknown`] made it.
+    pub fn is_blank(&self) -> bool {
+        matches!(&self.parts, Parts::One(part) if part.is_blank())
+    }
+
     pub fn is_too_long(&self) -> bool {
-        self.parts.first().is_some_and(|part| part.hole() == Some(&Hole::TooLong))
+        self.parts.first().is_some_and(|part| matches!(part.hole(), Some(Hole::TooLong)))
     }
 
     /// How many separately written pieces it has, which is what copying it costs.
@@ -189,11 +182,7 @@ impl Value {
 
     /// Records that this value was substituted for the reference at `reference`.
     pub fn through(&self, reference: Span) -> Self {
-        self.with_notes(|Notes { trail, .. }| {
-            if trail.len() < MAX_TRAIL {
-                trail.push(reference);
-            }
-        })
+        self.with_notes(|notes| notes.pass_through(reference))
     }
 
     fn with_notes(&self, change: impl Fn(&mut Notes)) -> Self {
@@ -203,7 +192,10 @@ impl Value {
 
     /// Where the value starts to be written: its first run of adjacent pieces.
     pub fn span(&self) -> Span {
-        self.runs().next().unwrap_or_default()
+        match &self.parts {
+            Parts::One(part) => part.origin,
+            Parts::Many(_) => self.runs().next().unwrap_or_default(),
+        }
     }
 
     /// Everywhere that a piece of it is written, adjacent pieces joined.
@@ -212,16 +204,7 @@ impl Value {
     }
 
     fn runs(&self) -> impl Iterator<Item = Span> {
-        let mut origins = self.parts.iter().map(|part| part.origin).peekable();
-        std::iter::from_fn(move || {
-            let mut run = origins.next()?;
-            while let Some(next) =
-                origins.next_if(|next| next.file == run.file && (run.start..=run.end).contains(&next.start))
-            {
-                run = run.to(next);
-            }
-            Some(run)
-        })
+        runs(self.parts.iter().map(|part| part.origin))
     }
 
     /// The references that its pieces came through, from their definitions outwards.
@@ -233,29 +216,58 @@ impl Value {
 
     /// The piece at `range`, which is narrowed to the text and to character boundaries.
     pub fn slice(&self, range: Range<usize>) -> Self {
-        let end = self.masked.floor_char_boundary(range.end);
-        let start = self.masked.floor_char_boundary(range.start.min(end));
-        let first = self.parts.partition_point(|part| part.end <= start).min(self.parts.len() - 1);
-        let last = self.parts.partition_point(|part| part.end < end).clamp(first, self.parts.len() - 1);
+        let range = self.narrowed(range);
         let cut = |index: usize| {
-            let (part, part_start) = (&self.parts[index], index.checked_sub(1).map_or(0, |at| self.parts[at].end));
-            let (from, to) = (start.max(part_start), end.min(part.end));
-            let mut origin = part.origin;
-            if part.hole().is_none() && origin.range().len() == part.end - part_start {
-                let base = origin.start as usize;
-                origin = Span::new(origin.file, base + from - part_start..base + to - part_start);
-            }
-            let cut = part.moved(to - start, origin);
-            if to == from && cut.hole().is_some() { cut.with_notes(|notes| notes.hole = None) } else { cut }
+            let (within, origin) = self.cut(index, &range);
+            let cut = self.parts[index].moved(within.end - range.start, origin);
+            if within.is_empty() && cut.hole().is_some() { cut.without_hole() } else { cut }
         };
-        let parts = if first == last { Parts::One(cut(first)) } else { Parts::Many((first..=last).map(cut).collect()) };
-        Self { masked: self.masked.substr(start..end), parts }
+        let (first, last) = self.parts_at(&range);
+        let parts =
+            if first == last { Parts::One(cut(first)) } else { Parts::Many((first..last + 1).map(cut).collect()) };
+        Self { masked: self.masked.substr(range), parts }
+    }
+
+    /// The span of the slice at `range`, without making that slice.
+    pub fn span_of(&self, range: Range<usize>) -> Span {
+        let range = self.narrowed(range);
+        let (first, last) = self.parts_at(&range);
+        runs((first..last + 1).map(|index| self.cut(index, &range).1)).next().unwrap_or_default()
+    }
+
+    fn narrowed(&self, range: Range<usize>) -> Range<usize> {
+        let end = self.masked.floor_char_boundary(range.end);
+        self.masked.floor_char_boundary(range.start.min(end))..end
+    }
+
+    /// The first and the last part that `range` touches.
+    fn parts_at(&self, range: &Range<usize>) -> (usize, usize) {
+        let Parts::Many(parts) = &self.parts else { return (0, 0) };
+        let first = parts.partition_point(|part| part.end <= range.start).min(parts.len() - 1);
+        let further =
+            if parts[first].end < range.end { parts[first..].partition_point(|part| part.end < range.end) } else { 0 };
+        (first, (first + further).min(parts.len() - 1))
+    }
+
+    /// How much of `range` lies in one part, and where that is written.
+    fn cut(&self, index: usize, range: &Range<usize>) -> (Range<usize>, Span) {
+        let (part, part_start) = (&self.parts[index], index.checked_sub(1).map_or(0, |at| self.parts[at].end));
+        let (from, to) = (range.start.max(part_start), range.end.min(part.end));
+        if part.hole().is_some() || part.origin.range().len() != part.end - part_start {
+            return (from..to, part.origin);
+        }
+        let base = part.origin.start as usize;
+        (from..to, Span::new(part.origin.file, base + from - part_start..base + to - part_start))
     }
 
     /// The piece that `piece`, a subslice of [`Self::masked`], covers.
     pub fn part(&self, piece: &str) -> Self {
+        self.slice(self.range_of(piece))
+    }
+
+    fn range_of(&self, piece: &str) -> Range<usize> {
         let start = piece.as_ptr().addr().saturating_sub(self.masked.as_ptr().addr());
-        self.slice(start..start.saturating_add(piece.len()))
+        start..start.saturating_add(piece.len())
     }
 
     pub fn trim(&self) -> Self {
@@ -284,11 +296,12 @@ impl Value {
         if replacements.peek().is_none() {
             return self.clone();
         }
-        let end = (self.masked.len()..self.masked.len(), self.slice(0..0));
-        let pieces = replacements.chain([end]).flat_map(|(range, replacement)| {
-            [self.slice(std::mem::replace(&mut done, range.end)..range.start), replacement]
-        });
-        Self::gather(pieces, self.span())
+        let mut joined = Joined::with_capacity(self.masked.len());
+        let is_whole = replacements.all(|(range, replacement)| {
+            joined.add(self, std::mem::replace(&mut done, range.end)..range.start)
+                && joined.add(&replacement, 0..replacement.masked.len())
+        }) && joined.add(self, done..self.masked.len());
+        joined.finish(is_whole, self.span())
     }
 
     pub fn replace(&self, old: &str, new: &str) -> Self {
@@ -353,6 +366,63 @@ impl Value {
     pub fn alternatives(&self, taken: &Conditions) -> Vec<(Conditions, Self)> {
         Self::ways_to_choose(&[self], taken).into_iter().map(|way| (way.clone(), self.under(&way))).collect()
     }
+}
+
+/// A value that is being put together.
+struct Joined {
+    masked: String,
+    parts: Vec<Part>,
+}
+
+impl Joined {
+    fn with_capacity(bytes: usize) -> Self {
+        const USUAL_BYTES: usize = 128;
+        const USUAL_PARTS: usize = 8;
+        Self { masked: String::with_capacity(bytes + USUAL_BYTES), parts: Vec::with_capacity(USUAL_PARTS) }
+    }
+
+    /// Adds a slice of `value`; false if that would pass a limit.
+    fn add(&mut self, value: &Value, range: Range<usize>) -> bool {
+        let range = value.narrowed(range);
+        if range.is_empty() {
+            return true;
+        }
+        let (first, last) = value.parts_at(&range);
+        if self.masked.len() + range.len() > MAX_BYTES
+            || self.parts.len() + last - first >= MAX_PIECES
+            || value.is_too_long()
+        {
+            return false;
+        }
+        self.parts.extend((first..last + 1).map(|index| {
+            let (within, origin) = value.cut(index, &range);
+            value.parts[index].moved(self.masked.len() + within.end - range.start, origin)
+        }));
+        self.masked.push_str(&value.masked[range]);
+        true
+    }
+
+    fn finish(self, is_whole: bool, origin: Span) -> Value {
+        match Parts::of(self.parts) {
+            _ if !is_whole => Value::hole(Hole::TooLong, origin),
+            Some(parts) => Value { masked: self.masked.into(), parts },
+            None => Value::text("", origin),
+        }
+    }
+}
+
+/// Joins the spans that are adjacent.
+fn runs(origins: impl Iterator<Item = Span>) -> impl Iterator<Item = Span> {
+    let mut origins = origins.peekable();
+    std::iter::from_fn(move || {
+        let mut run = origins.next()?;
+        while let Some(next) =
+            origins.next_if(|next| next.file == run.file && (run.start..=run.end).contains(&next.start))
+        {
+            run = run.to(next);
+        }
+        Some(run)
+    })
 }
 
 /// Safe to print: holes are spelled out, and credentials inside URLs are masked.

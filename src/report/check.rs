@@ -1,8 +1,9 @@
 //! The result of a check as every format sees it. Serialised, it is the JSON format.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
+use foldhash::{HashMap, HashSet};
 use serde::{Serialize, Serializer};
 use sha2::{Digest, Sha256};
 
@@ -66,7 +67,7 @@ pub struct Summary {
 
 impl Report {
     pub fn new(findings: &[Finding], summary: Summary, redactor: &Redactor) -> Self {
-        let mut seen = HashMap::new();
+        let mut seen = HashMap::default();
         let entries = findings.iter().map(|finding| {
             let mut entry = Entry {
                 rule: finding.rule,

@@ -1,9 +1,9 @@
 //! Finds secrets in source text by their look alone, so that a line that nothing evaluated is safe to show too.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use regex::{Match, Regex};
 
 use crate::model::secret::{MASK, is_secret_key, url_credentials};

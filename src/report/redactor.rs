@@ -1,10 +1,10 @@
 //! The only way from source files into output.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::excerpt::{Excerpt, shown_part};
@@ -61,7 +61,7 @@ pub struct Redactor<'a> {
 
 impl<'a> Redactor<'a> {
     pub fn new(sources: &'a Sources, secrets: &[Span]) -> Self {
-        let mut marked: HashMap<_, Vec<_>> = HashMap::new();
+        let mut marked: HashMap<_, Vec<_>> = HashMap::default();
         for span in secrets {
             marked.entry(span.file).or_default().push(span.range());
         }

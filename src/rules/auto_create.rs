@@ -1,6 +1,8 @@
 //! `auto-create`: a side that creates a missing table hides a wrong catalog.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
 
 use super::Context;
 use super::describe::list;

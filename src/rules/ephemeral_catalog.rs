@@ -1,6 +1,6 @@
 //! `ephemeral-catalog`: a catalog server that forgets its tables when its container is recreated.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::Context;
 use crate::model::{Finding, Rule, Server, ServerKind};

@@ -1,6 +1,6 @@
 //! `ignored-key`, where it takes other jobs to tell: options for a Spark catalog that nothing registers.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::Context;
 use crate::engines::Fact;

@@ -1,7 +1,6 @@
 //! A search of a stack's whole text, for rules that may report only when nothing anywhere does something.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::Context;

@@ -26,8 +26,8 @@ mod unreadable_file;
 mod wrong_endpoint;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use crate::link::Links;
@@ -82,7 +82,7 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
             || finding.labels.iter().all(|label| !dead_ends.contains(&label.span))
     });
     // A file that several jobs or variants of a stack share gives its finding in each of them.
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     findings.retain(|finding| {
         seen.insert((finding.rule, finding.message.clone(), finding.labels.first().map(|label| label.span)))
     });

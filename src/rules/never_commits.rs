@@ -1,6 +1,8 @@
 //! `never-commits`: a Flink job streams into a table, and nothing turns checkpoints on.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use super::Context;
 use super::describe::list;
@@ -15,9 +17,9 @@ static ENABLES_CHECKPOINTS: Pattern = Pattern::new(
 );
 
 pub fn check(context: &Context<'_>) -> Vec<Finding> {
-    let mut settings: HashMap<StackId, Span> = HashMap::new();
+    let mut settings: HashMap<StackId, Span> = HashMap::default();
     // A name that is declared both ways is not known to be endless.
-    let mut endless: HashMap<(StackId, &str), bool> = HashMap::new();
+    let mut endless: HashMap<(StackId, &str), bool> = HashMap::default();
     for placed in &context.loaded.facts {
         match &placed.fact {
             Fact::FlinkSettings(span) => drop(settings.entry(placed.stack).or_insert(*span)),

@@ -1,7 +1,7 @@
 //! `path-loaded-table`: a table that is written by its path, and that nothing else knows of. One that something
 //! else opens through a catalog is a mismatch.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::Context;
 use crate::link::lies_in;

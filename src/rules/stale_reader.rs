@@ -1,6 +1,8 @@
 //! `stale-reader`: a reader that will not see what another job commits.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use super::Context;
 use super::describe::{capitalised, list, who};
@@ -29,7 +31,7 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
 
 fn frozen_readers(context: &Context<'_>) -> Vec<Finding> {
     let lake = context.lake;
-    let mut frozen: HashMap<CatalogId, Vec<Frozen<'_>>> = HashMap::new();
+    let mut frozen: HashMap<CatalogId, Vec<Frozen<'_>>> = HashMap::default();
     for placed in &context.loaded.facts {
         if let Fact::StaleReader { catalog, table, span, cause, help } = &placed.fact {
             let (cause, help) = (cause.clone(), help.clone());
@@ -92,7 +94,7 @@ fn frozen_readers(context: &Context<'_>) -> Vec<Finding> {
 /// Paimon publishes only the top level of a primary-key table's files (`shouldAddFileToIceberg`).
 fn compacted_views(context: &Context<'_>) -> Vec<Finding> {
     let lake = context.lake;
-    let mut keyed = HashMap::new();
+    let mut keyed = HashMap::default();
     for placed in &context.loaded.facts {
         if let Fact::PaimonOptions { table, options, primary_key, .. } = &placed.fact {
             let key = primary_key.or_else(|| options.get("primary-key").map(|columns| columns.span()));
@@ -107,7 +109,7 @@ fn compacted_views(context: &Context<'_>) -> Vec<Finding> {
             Some((used.span, *key))
         })
         .collect();
-    let (mut findings, mut seen) = (Vec::new(), HashSet::new());
+    let (mut findings, mut seen) = (Vec::new(), HashSet::default());
     for pair in context.links.pairs.iter().filter(|pair| pair.verdict == Verdict::Same) {
         let (writer, reader) = (lake.catalog(pair.writer.catalog), lake.catalog(pair.reader.catalog));
         let writes = pair.writer.uses.iter().filter(|_| writer.declared.role == Role::Publication);

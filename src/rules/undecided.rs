@@ -1,6 +1,8 @@
 //! `undecided`: a pair that the files cannot settle.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
 
 use super::Context;
 use super::describe::{list, who};

@@ -1,13 +1,15 @@
 //! `undeclared-catalog`: a query names a catalog that its engine does not have.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
 
 use super::Context;
 use crate::engines::Fact;
 use crate::model::{Finding, Role, Rule};
 
 pub fn check(context: &Context<'_>) -> Vec<Finding> {
-    let mut declared: HashMap<_, BTreeSet<String>> = HashMap::new();
+    let mut declared: HashMap<_, BTreeSet<String>> = HashMap::default();
     for catalog in context.lake.catalogs.iter().filter(|catalog| {
         catalog.declared.role == Role::Named && catalog.declared.backend != crate::model::Backend::Path
     }) {

@@ -1,6 +1,8 @@
 //! Joins the outcomes of all jobs into one lake, in which each catalog and each use stands once.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
 
 use super::job::{Job, Standing};
 use super::{Project, Replayed, publish, store};
@@ -40,8 +42,12 @@ struct Assembler<'a> {
 }
 
 pub(super) fn assemble(project: &Project<'_>, all: &[Replayed]) -> Loaded {
-    let mut assembler =
-        Assembler { project, loaded: Loaded::default(), by_declaration: HashMap::new(), covered: HashSet::new() };
+    let mut assembler = Assembler {
+        project,
+        loaded: Loaded::default(),
+        by_declaration: HashMap::default(),
+        covered: HashSet::default(),
+    };
     let included: HashSet<(StackId, FileId)> = (all.iter().map(|replayed| &replayed.job))
         .flat_map(|job| {
             job.evaluation.included.iter().filter(|&&file| Some(file) != job.root).map(|&file| (job.site.stack, file))
@@ -67,7 +73,7 @@ pub(super) fn assemble(project: &Project<'_>, all: &[Replayed]) -> Loaded {
 
     let mut loaded = assembler.loaded;
     publish::paimon_tables(project, &mut loaded);
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     loaded.lake.uses.retain(|used| seen.insert(used.clone()));
     drop_bystanders(&mut loaded.lake);
     let jobs = || all.iter().map(|replayed| &replayed.job);

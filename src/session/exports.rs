@@ -1,6 +1,6 @@
 //! What jobs leave for each other, indexed so that the nearest is found without a search.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::Project;
 use super::job::{Job, Standing};

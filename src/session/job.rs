@@ -1,8 +1,9 @@
 //! Jobs: a file or command, evaluated with the variables and mounts of the process that runs it.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::Project;

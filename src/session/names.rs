@@ -1,8 +1,9 @@
 //! The catalogs and tables found so far, as words to look for in the files that have not been parsed.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use aho_corasick::{AhoCorasick, Match};
+use foldhash::HashSet;
 
 use crate::engines::Outcome;
 use crate::model::{HOLE, Role, StackId};

@@ -1,6 +1,8 @@
 //! Adds the writers and readers that are in none of the scanned roots to the lake.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use super::{Loaded, PlacedFact, Project, store};
 use crate::config::{OutsideCatalog, OutsideStack};
@@ -21,7 +23,7 @@ pub fn join(project: &Project<'_>, outside: &[OutsideStack], loaded: &mut Loaded
         .unwrap_or(0);
     let first_use = loaded.lake.uses.len();
     for (outside, &own_stack) in outside.iter().zip(&project.deployment.outside) {
-        let mut jobs = HashMap::new();
+        let mut jobs = HashMap::default();
         for catalog in &outside.catalogs {
             let declared = completed(project, catalog);
             let values =

@@ -1,6 +1,6 @@
 //! The files and the deployment, with the look-ups that every job needs.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::deploy::Deployment;
 use crate::engines;
@@ -22,7 +22,7 @@ impl<'a> Project<'a> {
         let processes = deployment.processes.iter().enumerate();
         let engines: Vec<_> =
             processes.map(|(index, process)| engine_in(process).filter(|_| !is_catalog_server(index))).collect();
-        let mut by_engine: HashMap<_, Vec<_>> = HashMap::new();
+        let mut by_engine: HashMap<_, Vec<_>> = HashMap::default();
         for (index, (process, engine)) in deployment.processes.iter().zip(&engines).enumerate() {
             if let Some(engine) = engine {
                 by_engine.entry((process.stack, *engine)).or_default().push(ProcessId(index));

@@ -1,13 +1,13 @@
 //! A write to a Paimon table is also a write to each Iceberg address that the table is published at.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Loaded, PlacedFact, Project, store};
 use crate::engines::{self, Fact};
 use crate::model::{Access, Catalog, CatalogId, Format, Settings, TableUse, Verdict};
 
 pub fn paimon_tables(project: &Project<'_>, Loaded { lake, facts, .. }: &mut Loaded) {
-    let mut options: HashMap<_, Vec<(CatalogId, &Settings)>> = HashMap::new();
+    let mut options: HashMap<_, Vec<(CatalogId, &Settings)>> = HashMap::default();
     for PlacedFact { stack, fact, .. } in facts.iter() {
         if let Fact::PaimonOptions { catalog, table, options: given, .. } = fact {
             options.entry((*stack, table.masked().to_lowercase())).or_default().push((*catalog, given));
@@ -18,7 +18,7 @@ pub fn paimon_tables(project: &Project<'_>, Loaded { lake, facts, .. }: &mut Loa
             && matches!(used.access, Access::Write | Access::Create)
     };
     let writes: Vec<TableUse> = lake.uses.iter().filter(is_paimon_write).cloned().collect();
-    let mut known = HashMap::new();
+    let mut known = HashMap::default();
     for used in writes {
         let paimon = lake.catalog(used.catalog).clone();
         let is_its = |other: CatalogId| {

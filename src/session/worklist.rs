@@ -1,7 +1,8 @@
 //! Which files are parsed: those with a keyword, and then those that name what has been found.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
+use foldhash::HashSet;
 use rayon::iter::Either;
 use rayon::prelude::*;
 
@@ -63,7 +64,7 @@ impl<'a> Worklist<'a> {
             }
         };
         let (seeds, waiting) = checked.par_iter().filter_map(sort).partition_map(|sorted| sorted);
-        Self { project, stacks, seeds, waiting, searched: HashSet::new() }
+        Self { project, stacks, seeds, waiting, searched: HashSet::default() }
     }
 
     pub fn stacks(&self) -> &BTreeSet<StackId> {
@@ -106,8 +107,7 @@ impl<'a> Worklist<'a> {
 
 /// The folders that hold a file, nearest first.
 fn folders_above(place: &Place) -> impl Iterator<Item = (usize, &str)> {
-    let ends = place.path.rmatch_indices('/').map(|(slash, _)| slash).chain([0]);
-    ends.map(|end| (place.root, &place.path[..end]))
+    place.folders_above().map(|folder| (place.root, folder))
 }
 
 /// Whether a file that speaks of an engine may start it, configure it or query it.

@@ -114,8 +114,9 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Contents, ReadError> {
         },
     };
     // A lone CR ends a line only in a file that has no other line end, as old Mac editors save it.
-    let text = if !text.contains('\n') && text.contains('\r') { text.replace('\r', "\n").into() } else { text };
-    if text.contains('\0') { Err(ReadError::Binary) } else { Ok(Contents { text, encoding }) }
+    let has = |text: &str, byte| memchr::memchr(byte, text.as_bytes()).is_some();
+    let text = if !has(&text, b'\n') && has(&text, b'\r') { text.replace('\r', "\n").into() } else { text };
+    if has(&text, 0) { Err(ReadError::Binary) } else { Ok(Contents { text, encoding }) }
 }
 
 #[cfg(test)]

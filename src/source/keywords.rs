@@ -36,13 +36,15 @@ pub struct Signs {
 impl Signs {
     pub const NONE: Self = Self { mentions: Mentions::Nothing, may_name_catalog: false };
 
-    /// Leaves `bytes` in lower case.
-    pub fn of(name: &str, bytes: &mut [u8]) -> Self {
+    /// `lowered` is room for a copy of `bytes`.
+    pub fn of(name: &str, bytes: &[u8], lowered: &mut Vec<u8>) -> Self {
         if decode::is_utf16(bytes) {
-            let decoded = decode::decode(bytes).map(|contents| contents.text.as_bytes().to_vec());
-            return decoded.map_or(Self::NONE, |mut text| Self::of(name, &mut text));
+            return decode::decode(bytes)
+                .map_or(Self::NONE, |contents| Self::of(name, contents.text.as_bytes(), lowered));
         }
-        bytes.make_ascii_lowercase();
+        lowered.clear();
+        lowered.extend(bytes.iter().map(u8::to_ascii_lowercase));
+        let bytes = lowered.as_slice();
         let find = |finder: &Option<Regex>, from| Some(finder.as_ref()?.find_at(bytes, from)?.start());
         let mentions = match find(&ANY_KEYWORD, 0) {
             // With a keyword before its first NUL it may be a damaged text file, which is worth a warning.
@@ -66,7 +68,7 @@ fn has_three_part_name(bytes: &[u8]) -> bool {
 
 impl Mentions {
     pub fn of(bytes: &[u8]) -> Self {
-        Signs::of("", &mut bytes.to_vec()).mentions
+        Signs::of("", bytes, &mut Vec::new()).mentions
     }
 }
 
@@ -85,7 +87,7 @@ mod tests {
 
     #[test]
     fn a_catalog_is_named_by_three_parts_or_by_use() {
-        let may_name = |text: &str| Signs::of("q.sql", &mut text.as_bytes().to_vec()).may_name_catalog;
+        let may_name = |text: &str| Signs::of("q.sql", text.as_bytes(), &mut Vec::new()).may_name_catalog;
         assert!(may_name("SELECT * FROM lake.\"db\".t") && may_name("USE lake;"));
         assert!(!may_name("SELECT a.b FROM warehouse t"));
     }

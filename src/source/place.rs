@@ -34,7 +34,7 @@ impl Place {
 
     /// The folder that holds this place; the root is its own folder.
     pub fn folder(&self) -> Self {
-        Self { root: self.root, path: self.path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned() }
+        Self { root: self.root, path: split_last(&self.path).0.to_owned() }
     }
 
     /// This place, then each folder above it up to the root.
@@ -42,8 +42,13 @@ impl Place {
         std::iter::successors(Some(self.clone()), |place| (!place.path.is_empty()).then(|| place.folder()))
     }
 
+    /// The paths of the folders that hold this place, nearest first.
+    pub fn folders_above(&self) -> impl Iterator<Item = &str> {
+        std::iter::successors(Some(split_last(&self.path).0), |path| (!path.is_empty()).then(|| split_last(path).0))
+    }
+
     pub fn name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
+        split_last(&self.path).1
     }
 
     pub fn components(&self) -> impl DoubleEndedIterator<Item = &str> {
@@ -60,6 +65,11 @@ impl Place {
     pub fn shared_depth(&self, other: &Self) -> usize {
         self.components().zip(other.components()).take_while(|(ours, theirs)| ours == theirs).count()
     }
+}
+
+/// A path's folder and its last name.
+fn split_last(path: &str) -> (&str, &str) {
+    path.bytes().rposition(|byte| byte == b'/').map_or(("", path), |slash| (&path[..slash], &path[slash + 1..]))
 }
 
 #[cfg(test)]

@@ -4,6 +4,8 @@ use std::any::Any;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use compact_str::CompactString;
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::decode::{self, Contents, Encoding, ReadError};
@@ -50,6 +52,11 @@ impl SourceFile {
         Self { place, mentions, may_name_catalog, skipped, odd_path: None, contents: OnceLock::new() }
     }
 
+    /// Keeps the bytes that the walk has read, so that the file is not opened again.
+    pub(super) fn keep(&self, bytes: &[u8]) {
+        self.contents.get_or_init(|| Loaded::new(decode::decode(bytes)));
+    }
+
     /// Whether it is checked, and is not data or an archive.
     pub fn is_searched(&self) -> bool {
         self.skipped.is_none() && !skip::is_data(self.place.name())
@@ -72,8 +79,8 @@ pub struct Sources {
     files: Vec<SourceFile>,
     /// For each attached file, the name of its repository.
     attached: Vec<String>,
-    /// The Python, Java and Scala files that are not skipped, sorted by name.
-    programs: OnceLock<Vec<FileId>>,
+    /// The Python, Java and Scala files, by the name under which each is imported.
+    programs: OnceLock<HashMap<CompactString, Vec<FileId>>>,
 }
 
 impl Sources {
@@ -88,10 +95,10 @@ impl Sources {
         let files = files.iter().map(|&(path, text)| {
             let file = SourceFile::new(
                 Place { root: 0, path: path.into() },
-                Signs::of(path, &mut text.as_bytes().to_vec()),
+                Signs::of(path, text.as_bytes(), &mut Vec::new()),
                 None,
             );
-            file.contents.get_or_init(|| Loaded::new(decode::decode(text.as_bytes())));
+            file.keep(text.as_bytes());
             file
         });
         Self::new(vec![Root::default()], files.collect(), Vec::new())
@@ -155,23 +162,35 @@ impl Sources {
         (start..start + length).map(id_at)
     }
 
-    /// The few Python, Java or Scala files called `name` that are nearest to `file`, nearest first.
-    pub fn programs_named(&self, name: &str, file: FileId) -> Vec<FileId> {
-        const REACH: usize = 8;
-        let key = |id: FileId| (self.place(id).name(), id);
+    /// The Python, Java and Scala files that are imported as `name`, skipped ones too, in path order.
+    pub fn programs_called(&self, name: &str) -> &[FileId] {
         let programs = self.programs.get_or_init(|| {
-            let is_program = |&id: &FileId| {
-                self.file(id).skipped.is_none()
-                    && [".py", ".java", ".scala"].iter().any(|ending| self.place(id).path.ends_with(ending))
-            };
-            let mut programs: Vec<_> = self.ids().filter(is_program).map(key).collect();
-            programs.sort_unstable();
-            programs.into_iter().map(|(_, id)| id).collect()
+            let mut programs = HashMap::<_, Vec<_>>::default();
+            for (index, SourceFile { place, .. }) in self.scanned().iter().enumerate() {
+                let endings = ["/__init__.py", ".py", ".java", ".scala"];
+                if let Some(name) =
+                    endings.iter().find_map(|ending| place.path.strip_suffix(ending)?.rsplit('/').next())
+                {
+                    programs.entry(name.into()).or_default().push(id_at(index));
+                }
+            }
+            programs
         });
-        let (middle, from) = (programs.partition_point(|&id| key(id) < (name, file)), self.place(file));
-        let around = programs.iter().copied().skip(middle.saturating_sub(REACH)).take(2 * REACH);
-        let mut near: Vec<_> =
-            around.filter(|&id| self.place(id).name() == name && self.place(id).root == from.root).collect();
+        programs.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The few of those with `ending` that are checked and are nearest to `file`, nearest first.
+    pub fn programs_near(&self, name: &str, ending: &str, file: FileId) -> Vec<FileId> {
+        const REACH: usize = 8;
+        let (programs, from) = (self.programs_called(name), self.place(file));
+        let (before, after) = programs.split_at(programs.partition_point(|&id| id < file));
+        let fits = |&id: &FileId| {
+            let SourceFile { place, skipped, .. } = self.file(id);
+            skipped.is_none() && place.root == from.root && place.name().strip_suffix(ending) == Some(name)
+        };
+        let mut near: Vec<_> = before.iter().copied().rev().filter(fits).take(REACH).collect();
+        near.reverse();
+        near.extend(after.iter().copied().filter(fits).take(REACH));
         near.sort_by_key(|&id| std::cmp::Reverse(self.place(id).shared_depth(from)));
         near
     }

@@ -1,9 +1,10 @@
 //! The files in a git repository's index.
 
-use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
+
+use foldhash::HashSet;
 
 /// Paths from the repository root, with forward slashes.
 pub fn tracked_files(repository: &Path) -> io::Result<HashSet<String>> {

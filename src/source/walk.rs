@@ -1,11 +1,11 @@
 //! Lists the files below each root and searches them for keywords, in parallel.
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
+use foldhash::HashSet;
 use globset::GlobSet;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
@@ -20,6 +20,18 @@ pub struct WalkOptions {
     pub tracked_only: bool,
     /// Files on disk that samelake itself reads or writes in this run.
     pub own_files: Vec<PathBuf>,
+}
+
+/// A smaller file with a keyword stays in memory, since it is likely to be parsed.
+const MAX_KEPT_BYTES: usize = 64 << 10;
+
+/// What one thread reads its files into.
+#[derive(Default)]
+struct Buffers {
+    read: Vec<u8>,
+    /// Whether the last read neither failed nor passed the limit.
+    is_whole: bool,
+    lowered: Vec<u8>,
 }
 
 enum Found {
@@ -57,7 +69,7 @@ impl Walker<'_> {
         let mut builder = WalkBuilder::new(&self.root.folder);
         builder.hidden(false).ignore(false).git_global(false).git_exclude(false).threads(rayon::current_num_threads());
         builder.build_parallel().run(|| {
-            let (sender, mut buffer) = (sender.clone(), Vec::new());
+            let (sender, mut buffer) = (sender.clone(), Buffers::default());
             Box::new(move |entry| {
                 let found = match entry {
                     Ok(entry) if entry.file_name() == ".git" => return WalkState::Skip,
@@ -80,7 +92,7 @@ impl Walker<'_> {
         let paths = found.iter().map(|found| match found {
             Found::File(SourceFile { place, .. }) | Found::SkippedFolder(place, _) => place.path.as_str(),
         });
-        let (seen, mut buffer): (HashSet<&str>, _) = (paths.collect(), Vec::new());
+        let (seen, mut buffer): (HashSet<&str>, _) = (paths.collect(), Buffers::default());
         let tracked = self.options.tracked.iter().filter_map(|path| path.strip_prefix(&self.root.prefix));
         let missed = tracked.filter(|path| !seen.contains(path)).filter_map(|path| Place::root(self.index).join(path));
         missed
@@ -96,7 +108,7 @@ impl Walker<'_> {
             .collect()
     }
 
-    fn visit(&self, entry: &DirEntry, buffer: &mut Vec<u8>) -> Option<Found> {
+    fn visit(&self, entry: &DirEntry, buffer: &mut Buffers) -> Option<Found> {
         let (place, kind) = (self.place(entry.path())?, entry.file_type()?);
         if kind.is_dir() {
             return self.skips_folder(&place).map(|reason| Found::SkippedFolder(place, reason));
@@ -127,13 +139,17 @@ impl Walker<'_> {
         }
     }
 
-    fn file(&self, place: Place, path: &Path, buffer: &mut Vec<u8>) -> Found {
+    fn file(&self, place: Place, path: &Path, buffer: &mut Buffers) -> Found {
         let own = || self.options.own_files.iter().any(|own| own == path).then_some(SkipReason::Own);
         let skipped = self.excluded(&place).or_else(|| skip::file(place.name())).or_else(own);
         let mut file = SourceFile::new(place, Signs::NONE, skipped);
         if file.is_searched() {
             Signs { mentions: file.mentions, may_name_catalog: file.may_name_catalog } =
                 search(file.place.name(), path, buffer);
+            if file.mentions != Mentions::Nothing && (1..MAX_KEPT_BYTES).contains(&buffer.read.len()) && buffer.is_whole
+            {
+                file.keep(&buffer.read);
+            }
         }
         file.odd_path = file.place.path.contains(char::REPLACEMENT_CHARACTER).then(|| path.into());
         Found::File(file)
@@ -161,14 +177,19 @@ impl Walker<'_> {
     }
 }
 
-fn search(name: &str, path: &Path, buffer: &mut Vec<u8>) -> Signs {
+fn search(name: &str, path: &Path, Buffers { read, lowered, is_whole }: &mut Buffers) -> Signs {
     // A file that cannot be opened may declare anything, and the attempt to parse it will report why.
     let unopened = Signs { mentions: Mentions::Lakehouse, may_name_catalog: true };
-    let Ok(file) = decode::read_capped(path, buffer) else { return unopened };
-    let signs = Signs::of(name, buffer);
-    let is_cut_short = buffer.len() > decode::MAX_FILE_BYTES && signs.mentions != Mentions::Lakehouse;
+    let opened = decode::read_capped(path, read);
+    *is_whole = opened.is_ok() && read.len() <= decode::MAX_FILE_BYTES;
+    let Ok(file) = opened else { return unopened };
+    let signs = Signs::of(name, read, lowered);
     // It will not be parsed, but a keyword anywhere in it is worth the warning.
-    if is_cut_short && has_keyword_further_on(file, buffer) { unopened } else { signs }
+    if !*is_whole && signs.mentions != Mentions::Lakehouse && has_keyword_further_on(file, read) {
+        unopened
+    } else {
+        signs
+    }
 }
 
 /// `buffer` holds what was read last.
@@ -180,7 +201,7 @@ fn has_keyword_further_on(file: File, buffer: &mut Vec<u8>) -> bool {
         if !matches!((&file).take(CHUNK_BYTES).read_to_end(buffer), Ok(1..)) {
             return false;
         }
-        if Signs::of("", buffer).mentions == Mentions::Lakehouse {
+        if Mentions::of(buffer) == Mentions::Lakehouse {
             return true;
         }
     }

@@ -17,16 +17,21 @@ const CONTROL_WORDS: &[&str] = &["if", "else", "end", "range", "with", "define",
 /// Turns the `{{ }}` of Jinja, Go templates and mustache into holes, and takes out their control flow and comments.
 pub fn mask_braces(text: &Value) -> Value {
     let source = text.masked();
-    if !["{{", "{%", "{#"].iter().any(|opening| source.contains(opening)) {
+    if !has_braces(source) {
         return text.clone();
     }
-    text.splice(ACTION.all(source).map(|found| {
-        let range = found.get_match().range();
+    text.splice(ACTION.matches(source).map(|found| {
+        let range = found.range();
         let (before, after) = (&source[..range.start], &source[range.end..]);
         let is_alone = before.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| "\n}".contains(last))
             && after.trim_start_matches([' ', '\t']).chars().next().is_none_or(|next| "\r\n{".contains(next));
-        (range, masked_action(&found[0], is_alone, text.part(&found[0]).span()))
+        (range, masked_action(found.as_str(), is_alone, text.span_of(found.range())))
     }))
+}
+
+/// Whether a text has `{{`, `{%` or `{#`.
+pub fn has_braces(text: &str) -> bool {
+    memchr::memchr_iter(b'{', text.as_bytes()).any(|at| matches!(text.as_bytes().get(at + 1), Some(b'{' | b'%' | b'#')))
 }
 
 fn masked_action(action: &str, is_alone: bool, at: Span) -> Value {

@@ -1,13 +1,8 @@
 //! A rough split into words, strings and signs that suits most languages, for those that have no parser here.
 
-use super::pattern::Pattern;
+use crate::model::HOLE;
 
-static TOKEN: Pattern = Pattern::new(concat!(
-    r#"(?s:""".*?"""|'''.*?'''|`[^`]*`|/\*[\s*].*?(?:\*/|\z))"#,
-    r#"|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\\."#,
-    r#"|--conf[ =]+[^\s"']+|://|//.*|#.*"#,
-    r"|=>|->|:=|==|!=|\?:|\?\?|\|\||[[:word:]$\x{E000}-][[:word:]$.\x{E000}-]*|\S",
-));
+const PAIRED_SIGNS: &[&str] = &["://", "=>", "->", ":=", "==", "!=", "?:", "??", "||"];
 
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
@@ -21,6 +16,7 @@ pub struct Token<'a> {
 impl<'a> Token<'a> {
     /// What is between the quotes of a string.
     pub fn content(&self) -> Option<&'a str> {
+        self.text.starts_with(['"', '\'', '`']).then_some(())?;
         ["\"\"\"", "'''", "\"", "'", "`"].iter().find_map(|quote| self.text.strip_prefix(quote)?.strip_suffix(quote))
     }
 
@@ -32,10 +28,23 @@ impl<'a> Token<'a> {
 
 /// Comments are left out. `--conf key=value` without quotes is one token.
 pub fn split(text: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut open, mut done) = (Vec::<Token<'_>>::new(), Vec::new(), 0);
-    for found in TOKEN.matches(text) {
-        match found.as_str() {
-            comment if ["//", "/*", "#"].iter().any(|start| comment.starts_with(start)) => continue,
+    let (mut tokens, mut open, mut starts_line) = (Vec::<Token<'_>>::new(), Vec::new(), true);
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        if first.is_whitespace() {
+            starts_line |= first == '\n';
+            rest = &rest[first.len_utf8()..];
+            continue;
+        }
+        let comment = comment_length(rest);
+        let (found, after) =
+            rest.split_at(comment.or_else(|| string_length(rest)).unwrap_or_else(|| bare_length(rest, first)));
+        rest = after;
+        match found {
+            _ if comment.is_some() => {
+                starts_line |= first == '/' && found.contains('\n');
+                continue;
+            }
             "(" | "[" | "{" => open.push(tokens.len()),
             ")" | "]" | "}" => {
                 if let Some(opening) = open.pop() {
@@ -44,9 +53,62 @@ pub fn split(text: &str) -> Vec<Token<'_>> {
             }
             _ => {}
         }
-        let starts_line = done == 0 || text[done..found.start()].contains('\n');
-        tokens.push(Token { text: found.as_str(), starts_line, closed_at: None });
-        done = found.end();
+        tokens.push(Token { text: found, starts_line: std::mem::take(&mut starts_line), closed_at: None });
     }
     tokens
+}
+
+fn comment_length(text: &str) -> Option<usize> {
+    match text.as_bytes() {
+        all @ ([b'#', ..] | [b'/', b'/', ..]) => Some(memchr::memchr(b'\n', all).unwrap_or(all.len())),
+        // Without a space or a star after it, it is a glob.
+        [b'/', b'*', next, inside @ ..] if next.is_ascii_whitespace() || *next == b'*' => {
+            Some(memchr::memmem::find(inside, b"*/").map_or(text.len(), |end| end + 5))
+        }
+        _ => None,
+    }
+}
+
+/// `None` for a quote that is not closed.
+fn string_length(text: &str) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let quote = *bytes.first().filter(|first| matches!(first, b'"' | b'\'' | b'`'))?;
+    if quote == b'`' {
+        return Some(memchr::memchr(quote, &bytes[1..])? + 2);
+    }
+    if let Some(end) = bytes.strip_prefix(&[quote; 3]).and_then(|inside| memchr::memmem::find(inside, &[quote; 3])) {
+        return Some(end + 6);
+    }
+    let mut at = 1;
+    loop {
+        at += memchr::memchr3(quote, b'\\', b'\n', bytes.get(at..)?)?;
+        match bytes[at..] {
+            [b'\n', ..] | [b'\\', b'\n', ..] => return None,
+            [b'\\', ..] => at += 2,
+            _ => return Some(at + 1),
+        }
+    }
+}
+
+/// The length of the word, sign or escape that starts with `first`.
+fn bare_length(text: &str, first: char) -> usize {
+    let is_in_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '$' | '-' | HOLE);
+    let conf = text
+        .strip_prefix("--conf")
+        .filter(|rest| rest.starts_with([' ', '=']))
+        .map(|rest| rest.trim_start_matches([' ', '=']));
+    let ends_conf = |c: char| c.is_whitespace() || matches!(c, '"' | '\'');
+    match first {
+        '\\' => 1 + text[1..].chars().next().filter(|&next| next != '\n').map_or(0, char::len_utf8),
+        '-' if let Some(setting) = conf.filter(|setting| setting.starts_with(|c| !ends_conf(c))) => {
+            text.len() - setting.len() + setting.find(ends_conf).unwrap_or(setting.len())
+        }
+        ':' | '=' | '-' | '!' | '?' | '|'
+            if let Some(sign) = PAIRED_SIGNS.iter().find(|sign| text.starts_with(**sign)) =>
+        {
+            sign.len()
+        }
+        _ if is_in_word(first) => text.find(|c| !is_in_word(c) && c != '.').unwrap_or(text.len()),
+        _ => first.len_utf8(),
+    }
 }

@@ -1,8 +1,8 @@
 //! Hadoop's `<configuration>` files.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
+use foldhash::HashSet;
 use roxmltree::{Document, Node, ParsingOptions};
 
 use super::pattern::Pattern;
@@ -27,7 +27,7 @@ pub fn parse(text: &Value) -> Result<Settings, Problem> {
     let options = ParsingOptions { allow_dtd: !text.masked().contains("<!ENTITY"), ..ParsingOptions::default() };
     let document = Document::parse_with_options(text.masked(), options).map_err(|error| problem(&error, text))?;
     let root = Some(document.root_element()).filter(|root| root.has_tag_name("configuration"));
-    let mut finals = HashSet::new();
+    let mut finals = HashSet::default();
     for property in root.iter().flat_map(Node::descendants).filter(|node| node.has_tag_name("property")) {
         let field = |name| field(property, name).map(|range| decode(&text.slice(range)));
         let (Some(name), Some(value)) = (field("name").map(|name| name.trim()), field("value")) else { continue };

@@ -1,7 +1,8 @@
 //! Joins Compose projects that are run side by side.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::deploy::plan::{Plan, Unit};
@@ -109,7 +110,8 @@ fn by_network(plans: &[Plan]) -> Vec<(usize, usize)> {
 
 /// Each project with those that alone define a host that it names.
 fn by_name(sources: &Sources, plans: &[Plan]) -> Vec<(usize, usize)> {
-    let (mut definers, mut in_folder) = (HashMap::<_, BTreeSet<usize>>::new(), HashMap::<Place, Vec<usize>>::new());
+    let (mut definers, mut in_folder) =
+        (HashMap::<_, BTreeSet<usize>>::default(), HashMap::<Place, Vec<usize>>::default());
     for (index, plan) in plans.iter().enumerate() {
         in_folder.entry(plan.folder()).or_default().push(index);
         for name in plan.units.iter().flat_map(|unit| &unit.attachment.names) {
@@ -119,7 +121,7 @@ fn by_name(sources: &Sources, plans: &[Plan]) -> Vec<(usize, usize)> {
     if in_folder.len() < 2 {
         return Vec::new();
     }
-    let mut projects_below: HashMap<Place, usize> = HashMap::new();
+    let mut projects_below: HashMap<Place, usize> = HashMap::default();
     in_folder.keys().flat_map(Place::ancestors).for_each(|folder| *projects_below.entry(folder).or_default() += 1);
     let are_neighbours = |(user, definer): &(usize, usize)| {
         let (ours, theirs) = (plans[*user].folder(), plans[*definer].folder());

@@ -4,8 +4,9 @@ mod merge;
 mod project;
 mod service;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use self::project::Project;
@@ -93,7 +94,7 @@ impl<'a> File<'a> {
 fn plans_of_folder(sources: &Sources, mut files: Vec<File>) -> Vec<Plan> {
     let base = base_position(&files).map(|position| files.remove(position));
     let (overrides, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| base.is_some() && file.is_override());
-    let mut definers: HashMap<String, usize> = HashMap::new();
+    let mut definers: HashMap<String, usize> = HashMap::default();
     for name in base.iter().chain(files.iter().filter(|file| file.defines_its_services())).flat_map(File::service_names)
     {
         *definers.entry(name.to_owned()).or_default() += 1;

@@ -1,7 +1,8 @@
 //! Compose files, read and laid over each other.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use crate::deploy::variables;
 use crate::model::{Data, Problem, Settings, Value};
@@ -111,7 +112,7 @@ impl Project {
         let origin = origin(sources, &folder, folder.join(".env").into_iter().collect(), shell);
         let on_disk = sources.roots[folder.root].folder.file_name().and_then(|name| name.to_str());
         let folder_name = Some(folder.name()).filter(|name| !name.is_empty()).or(on_disk).unwrap_or_default();
-        let mut loader = Loader { sources, project: Self::default(), parsed: HashMap::new() };
+        let mut loader = Loader { sources, project: Self::default(), parsed: HashMap::default() };
         let data = loader.read(file, &origin);
         let given = origin.variables.get("COMPOSE_PROJECT_NAME").or(data.get("name").and_then(Data::text));
         loader.project.name = given.map_or(folder_name, Value::masked).to_ascii_lowercase();

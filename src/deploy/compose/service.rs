@@ -1,6 +1,6 @@
 //! A Compose service as a process.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::project::{Definition, Origin, Project};
 use crate::deploy::build::{Build, Image};

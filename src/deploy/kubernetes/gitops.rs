@@ -1,6 +1,6 @@
 //! Argo CD Applications and Flux HelmReleases, which install charts and choose namespaces.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::chart::{self, CHART_FILE, Release};
 use super::patch::{self, Change, Lists};

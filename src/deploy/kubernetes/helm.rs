@@ -1,6 +1,8 @@
 //! Pairs charts with their values files, one set for each environment.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
 
 use super::chart::{self, Release};
 use super::patch::{self, Lists};

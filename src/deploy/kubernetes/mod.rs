@@ -11,8 +11,7 @@ mod stacks;
 mod template;
 mod units;
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use self::gitops::Destinations;
@@ -116,9 +115,9 @@ fn plain_manifests(
 
 /// What Argo CD or Flux installs takes the place of the same chart or values on their own.
 fn with_applications(sources: &Sources, mut open: Vec<Bundle>, problems: &mut Vec<Problem>) -> Vec<Bundle> {
-    let (mut destinations, mut bundles) = (Destinations::new(), Vec::new());
+    let (mut destinations, mut bundles) = (Destinations::default(), Vec::new());
     for _ in 0..MAX_APPLICATION_DEPTH {
-        let (mut taken, mut expanded) = (HashSet::<FileId>::new(), Vec::new());
+        let (mut taken, mut expanded) = (HashSet::<FileId>::default(), Vec::new());
         for mut bundle in std::mem::take(&mut open) {
             let own = bundle.files.len();
             let installed = gitops::expand(sources, &mut bundle, &mut destinations, problems);

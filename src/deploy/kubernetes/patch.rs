@@ -1,6 +1,6 @@
 //! Changes to a tree: Helm's merge of values, strategic merges and JSON patches.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::resource::{text, value};
 use crate::model::{Data, Value};

@@ -1,7 +1,8 @@
 //! The variables and files that a container gets from its pod, and from ConfigMaps and Secrets.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+
+use foldhash::{HashMap, HashSet};
 
 use super::resource::{Resource, entries, items, text, value};
 use crate::deploy::build::Image;
@@ -22,7 +23,7 @@ pub struct Inventory<'a> {
 
 impl<'a> Inventory<'a> {
     pub fn new(all: &[Placed<'a>]) -> Self {
-        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::default();
         for placed in all {
             by_name.entry((placed.0.kind.masked(), placed.0.name.to_string())).or_default().push(*placed);
         }

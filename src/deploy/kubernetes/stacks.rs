@@ -1,6 +1,8 @@
 //! Which bundles deploy together.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
 
 use super::resource::{Bundle, VALUES};
 use super::units;
@@ -58,7 +60,7 @@ fn projects<'a>(bundles: Vec<&'a Bundle>, depth: usize, with_compose: &HashSet<P
 
 /// Whether two of the folders each bring their own copy of one service.
 fn repeat_each_other(children: &BTreeMap<Option<&str>, Vec<&Bundle>>) -> bool {
-    let mut owners = HashMap::new();
+    let mut owners = HashMap::default();
     children.iter().filter(|(child, _)| child.is_some_and(|name| Environment::named_in(name).is_none())).any(
         |(child, bundles)| {
             let resources = bundles
@@ -88,7 +90,7 @@ type Variant<'a> = (Option<Environment>, Option<&'a str>);
 
 /// One stack for each kind of overlay, and one for the environments that have none.
 fn by_overlay(sources: &Sources, bundles: &[&Bundle]) -> Vec<Plan> {
-    let mut users: HashMap<(FileId, Option<Environment>), usize> = HashMap::new();
+    let mut users: HashMap<(FileId, Option<Environment>), usize> = HashMap::default();
     let bases = |bundle: &Bundle| -> BTreeSet<_> {
         let holding = bundle.resources.iter().filter(|_| bundle.is_overlay);
         holding.map(|resource| (resource.name.span().file, bundle.environment)).collect()

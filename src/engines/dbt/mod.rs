@@ -3,9 +3,9 @@
 mod model;
 mod profile;
 
-use std::collections::HashMap;
-
 pub use profile::{Output, outputs};
+
+use foldhash::HashMap;
 
 use self::model::{Config, SchemaNaming};
 use crate::model::{Data, Value};

@@ -9,8 +9,8 @@ use crate::syntax::sql::parse_name;
 /// Replays a call if it is the Table API's. The job's session is started when it is first needed.
 pub fn call(session: &mut Option<Session>, run: &mut Run<'_>, call: &Call) -> bool {
     let Some(text) = call.arguments.first().and_then(Data::as_value) else { return false };
-    let method = call.name.replace('_', "").to_lowercase();
-    let on_table_env = || call.chain().skip(1).any(|link| link.name.to_lowercase().contains("env"));
+    let method = call.plain_name();
+    let on_table_env = || call.chain().skip(1).any(|link| link.mentions("env"));
     let is_ours = match method.as_str() {
         "executesql"
         | "sqlquery"

@@ -10,9 +10,7 @@ use crate::syntax::sql::{Name, parse_name};
 
 /// Whether a receiver is a SparkSession, or comes from one.
 pub fn is_session(receiver: &Call) -> bool {
-    receiver.chain().any(|link| {
-        link.name.to_lowercase().contains("spark") || ["getOrCreate", "sqlContext"].contains(&link.name.as_str())
-    })
+    receiver.chain().any(|link| link.mentions("spark") || ["getOrCreate", "sqlContext"].contains(&link.name.as_str()))
 }
 
 /// Replays a call if it is Spark's. `session` starts the job's session when it is first needed.
@@ -24,8 +22,8 @@ pub fn call(
 ) -> bool {
     super::checks::write_option(run, call);
     let has = |names: &[&str]| call.chain().any(|link| names.contains(&link.name.as_str()));
-    let on_session = call.receiver.as_deref().is_some_and(is_session);
-    let (reads, writes) = (has(&["read", "readStream"]), has(&["write", "writeStream"]));
+    let on_session = || call.receiver.as_deref().is_some_and(is_session);
+    let (reads, writes) = (|| has(&["read", "readStream"]), || has(&["write", "writeStream"]));
     let settings = settings_in(call);
     let is_ours = match call.name.as_str() {
         "getOrCreate"
@@ -34,10 +32,10 @@ pub fn call(
         | "createOrReplaceTempView"
         | "createTempView"
         | "registerTempTable" => true,
-        "sql" | "stop" | "tableExists" | "refreshTable" | "setCurrentCatalog" | "setCurrentDatabase" => on_session,
-        "table" => on_session || reads,
-        "load" | "parquet" | "orc" => reads && !writes,
-        "save" | "start" | "toTable" | "insertInto" => writes,
+        "sql" | "stop" | "tableExists" | "refreshTable" | "setCurrentCatalog" | "setCurrentDatabase" => on_session(),
+        "table" => on_session() || reads(),
+        "load" | "parquet" | "orc" => reads() && !writes(),
+        "save" | "start" | "toTable" | "insertInto" => writes(),
         _ => !settings.is_empty(),
     };
     if !is_ours {

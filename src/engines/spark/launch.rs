@@ -8,6 +8,7 @@ use crate::source::Span;
 
 /// The options of `spark-submit` that take no value.
 const SWITCHES: &[&str] = &["--verbose", "-v", "--supervise", "--load-spark-defaults"];
+const SUBMIT_ARGUMENTS: &str = "PYSPARK_SUBMIT_ARGS";
 
 pub fn launch_by_command(program: &str, words: &[Value], span: Span) -> Option<Launch> {
     let mut launch = Launch::of(Engine::Spark, span);
@@ -39,7 +40,11 @@ pub fn launch_by_command(program: &str, words: &[Value], span: Span) -> Option<L
 
 /// The settings in `PYSPARK_SUBMIT_ARGS`, which PySpark passes on when it starts the JVM itself.
 pub fn submit_arguments(variables: &Settings) -> Option<Settings> {
-    variables.get("PYSPARK_SUBMIT_ARGS").map(conf_in_line)
+    variables.get(SUBMIT_ARGUMENTS).map(conf_in_line)
+}
+
+pub fn submit_arguments_in(variables: &Data) -> Option<Settings> {
+    variables.get(SUBMIT_ARGUMENTS)?.text().map(conf_in_line)
 }
 
 fn conf_in_line(line: &Value) -> Settings {
@@ -108,7 +113,11 @@ pub fn launch_by_call(call: &Call) -> Option<Launch> {
 pub fn launches_in(document: &Document) -> Vec<Launch> {
     let mut launches = Vec::new();
     let readers = [application, glue_job, emr_cluster, emr_step, emr_job_driver];
-    document.data.walk(&mut |data| launches.extend(readers.iter().find_map(|read| read(data))));
+    document.data.walk(&mut |data| {
+        if matches!(data, Data::Map(_) | Data::List(_)) {
+            launches.extend(readers.iter().find_map(|read| read(data)));
+        }
+    });
     launches
 }
 

@@ -17,14 +17,16 @@ use super::properties_file;
 use super::run::Run;
 use super::sql::SqlEngine;
 use crate::eval::Document;
-use crate::model::{Engine, Settings};
+use crate::model::{Data, Engine, Settings, Value};
 
 /// Spark's settings in a document that serves as `spark-defaults.conf`.
 pub fn defaults_in(document: &Document) -> Option<Settings> {
     let name = document.name.as_ref()?.masked();
-    let settings = properties_file::as_meant(document.data.settings(), checks::is_identity);
-    let is_conf = name.contains("spark-defaults") || [".conf", ".properties"].iter().any(|end| name.contains(end));
-    (is_conf && settings.iter().any(|setting| setting.key.masked().starts_with("spark."))).then_some(settings)
+    let is_conf = || name.contains("spark-defaults") || [".conf", ".properties"].iter().any(|end| name.contains(end));
+    let is_spark_setting =
+        |(key, data): &(Value, Data)| key.masked().starts_with("spark.") && data.as_value().is_some();
+    (document.data.entries().iter().any(is_spark_setting) && is_conf())
+        .then(|| properties_file::as_meant(document.data.settings(), checks::is_identity))
 }
 
 /// Whether `path` is a defaults file outside `$SPARK_CONF_DIR` and `$SPARK_HOME/conf`.
@@ -45,7 +47,7 @@ pub fn read(run: &mut Run<'_>, document: &Document) {
             properties_file::check(run, Engine::Spark, &written, checks::is_identity);
         }
     }
-    let mut groups = Vec::from_iter(launch::submit_arguments(&document.data.settings()));
+    let mut groups = Vec::from_iter(launch::submit_arguments_in(&document.data));
     document.data.walk(&mut |data| {
         if data.entries().iter().any(|(key, _)| key.masked().starts_with(CATALOG_PREFIX)) {
             groups.push(properties_file::as_meant(data.settings(), checks::is_identity));
@@ -53,7 +55,7 @@ pub fn read(run: &mut Run<'_>, document: &Document) {
     });
     for settings in groups {
         // A program's own dict has been through its session already.
-        let is_declared = |key: &crate::model::Value| {
+        let is_declared = |key: &Value| {
             let written = run.outcome.declarations.iter().flat_map(|declared| declared.properties.values());
             written.map(|setting| setting.key.span()).any(|span| span == key.span())
         };

@@ -1,6 +1,6 @@
 //! The values and key-value pairs that can be read off a file's tokens.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::eval::Scope;
 use crate::model::{Setting, Value};
@@ -26,9 +26,9 @@ pub struct Literals<'a> {
 
 impl<'a> Literals<'a> {
     pub fn new(text: &'a Value, scope: Scope<'a>) -> Self {
-        let mut literals = Self { text, tokens: tokens::split(text.masked()), scope, constants: HashMap::new() };
+        let mut literals = Self { text, tokens: tokens::split(text.masked()), scope, constants: HashMap::default() };
         let assignments: Vec<_> = (0..literals.tokens.len()).filter_map(|at| literals.assignment(at)).collect();
-        let mut counts = HashMap::<&str, usize>::new();
+        let mut counts = HashMap::<&str, usize>::default();
         assignments.iter().for_each(|(name, _)| *counts.entry(name).or_default() += 1);
         for (name, at) in assignments.into_iter().filter(|(name, _)| counts.get(name) == Some(&1)) {
             let value = literals.value(at);

@@ -2,8 +2,9 @@
 
 mod literals;
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use self::literals::Literals;
 use super::{Document, Evaluation, EventKind, Scope};
@@ -59,7 +60,7 @@ pub fn evaluate(name: Option<&Value>, text: &Value, scope: Scope<'_>) -> Evaluat
         let span = first.key.span();
         found.events.push(EventKind::Settings(Document { name: name.cloned(), data: settings.into(), span }).into());
     }
-    let (mut assigned, mut at) = (HashMap::new(), 0);
+    let (mut assigned, mut at) = (HashMap::default(), 0);
     while let Some(token) = literals.tokens.get(at) {
         assigned.extend(literals.assignment(at));
         found.events.extend(call_with_map(&literals, at, &assigned).map(|call| EventKind::Call(call).into()));
@@ -144,7 +145,7 @@ fn call_with_map(literals: &Literals<'_>, at: usize, assigned: &HashMap<&str, us
     let link = |receiver, name: &str, arguments: Vec<Data>| {
         let span = literals.text.part(name).span();
         let (id, is_invoked) = (span.start as usize, !arguments.is_empty());
-        Arc::new(Call { id, receiver, name: name.to_owned(), is_invoked, arguments, keywords: Vec::new(), span })
+        Arc::new(Call { id, receiver, name: name.into(), is_invoked, arguments, keywords: Vec::new(), span })
     };
     let (path, method) = literals.word(at).rsplit_once('.')?;
     let receiver = path.splitn(MAX_RECEIVERS, '.').fold(None, |receiver, name| Some(link(receiver, name, Vec::new())));

@@ -155,12 +155,17 @@ impl Machine<'_> {
         let mut merged = Cell { is_open: versions.iter().any(|cell| cell.is_open), ..Cell::default() };
         // What only some arms have is kept as it is.
         let merge = |first: &Val, find: &dyn Fn(&Cell) -> Option<&Val>| {
-            self.merge(at, versions.iter().map(|cell| find(cell).unwrap_or(first).clone()).collect())
+            let options = || versions.iter().map(|cell| find(cell).unwrap_or(first));
+            match options().next().filter(|one| options().skip(1).all(|other| other.is_identical(one))) {
+                Some(unchanged) => unchanged.clone(),
+                None => self.merge(at, options().cloned().collect()),
+            }
         };
         let has_all_keys = |cell: &&Cell| {
             versions.iter().flat_map(|other| &other.entries).all(|(key, _)| cell.position(key).is_some())
         };
         let have_rival_keys = !versions.iter().any(has_all_keys);
+        merged.names.reserve(versions.iter().map(|cell| cell.names.len()).max().unwrap_or_default());
         for cell in versions {
             for (name, value) in &cell.names {
                 merged.names.entry(name.clone()).or_insert_with(|| merge(value, &|cell| cell.names.get(name)));

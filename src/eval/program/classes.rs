@@ -153,8 +153,11 @@ impl Machine<'_> {
     }
 
     pub fn fields_as_map(&mut self, fields: Ref, at: Span) -> Val {
-        let entries =
-            self.heap[fields].names.iter().map(|(name, value)| (Value::text(name, at), value.clone())).collect();
+        let entries = self.heap[fields]
+            .names_in_order()
+            .into_iter()
+            .map(|(name, value)| (Value::text(name, at), value.clone()))
+            .collect();
         Val::Map(self.heap.add(Cell { entries, ..Cell::default() }))
     }
 

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Index;
 
+use foldhash::HashMap;
+
 use super::val::Val;
 use crate::model::Value;
 use crate::syntax::program::ast::Name;
@@ -15,7 +17,7 @@ pub struct Ref(usize);
 pub struct Cell {
     pub items: Vec<Val>,
     pub entries: Vec<(Value, Val)>,
-    pub names: BTreeMap<Name, Val>,
+    pub names: HashMap<Name, Val>,
     /// Whether it may hold more than is seen.
     pub is_open: bool,
 }
@@ -38,6 +40,12 @@ pub struct Heap {
 impl Cell {
     pub fn size(&self) -> usize {
         self.items.len() + self.entries.len() + self.names.len()
+    }
+
+    pub fn names_in_order(&self) -> Vec<(&Name, &Val)> {
+        let mut names: Vec<_> = self.names.iter().collect();
+        names.sort_unstable_by_key(|(name, _)| *name);
+        names
     }
 
     pub fn position(&self, key: &Value) -> Option<usize> {

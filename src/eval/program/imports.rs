@@ -16,6 +16,7 @@ use crate::syntax::program::of_file;
 const MAX_MODULES: usize = 256;
 /// Folders that are commonly put on Python's search path.
 const SOURCE_FOLDERS: &[&str] = &["", "src", "plugins"];
+const MODULE_ENDINGS: &[&str] = &[".py", "/__init__.py"];
 /// A lone name is looked for all over the repository only if no library is likely to have it.
 const LOCAL_NAMES: &[&str] = &["config", "settings", "constants", "common", "utils", "helpers"];
 
@@ -68,7 +69,7 @@ impl Machine<'_> {
                 if let Some(module) = self.python_module(import.level, &import.path) {
                     let mut public = self.heap[module.names].names.clone();
                     public.retain(|name, _| !name.starts_with('_'));
-                    self.heap.change(names).names.append(&mut public);
+                    self.heap.change(names).names.extend(public);
                 }
             }
             (_, Binding::Last(name)) => self.heap.bind(names, name, Val::Import(import.clone())),
@@ -117,38 +118,46 @@ impl Machine<'_> {
     }
 
     fn python_module(&mut self, level: usize, path: &[Name]) -> Option<Rc<Frame>> {
-        let key = (self.scope.sources.place(self.frame.unit.file).folder(), level, path.join("/"));
-        let file = self.module_files.get(&key).copied().unwrap_or_else(|| self.module_file(level, path));
-        self.module_files.insert(key, file);
+        let key = (self.frame.unit.file, level, path.to_vec());
+        let file = self.module_files.get(&key).copied().unwrap_or_else(|| {
+            let file = self.module_file(level, path);
+            self.module_files.insert(key, file);
+            file
+        });
         self.load(file?)
     }
 
     fn module_file(&self, level: usize, path: &[Name]) -> Option<FileId> {
         let (sources, own) = (self.scope.sources, self.frame.unit.file);
-        let relative = path.join("/");
-        let candidates = [format!("./{relative}.py"), format!("./{relative}/__init__.py")];
-        let find_in = |folder: Place| {
-            candidates
+        if level > 0 {
+            let (folder, relative) = (sources.place(own).ancestors().nth(level)?, path.join("/"));
+            return MODULE_ENDINGS
                 .iter()
-                .find_map(|path| sources.find(&folder.join(path)?).filter(|&file| file != own || level > 0))
+                .find_map(|ending| sources.find(&folder.join(&format!("./{relative}{ending}"))?));
+        }
+        let last = path.last()?;
+        let named = Some(sources.programs_called(last)).filter(|named| !named.is_empty())?;
+        let (entry, place, relative) = (sources.place(self.entry.unit.file), sources.place(own), path.join("/"));
+        let mut wanted = Place::root(place.root);
+        let mut find_in = |folder: &str, source_folder: &str, ending: &str| {
+            wanted.path.clear();
+            let folders = [folder, source_folder].into_iter().filter(|folder| !folder.is_empty());
+            wanted.path.extend(folders.flat_map(|folder| [folder, "/"]).chain([&relative, ending]));
+            let position = named.binary_search_by(|&file| sources.place(file).cmp(&wanted)).ok()?;
+            Some(named[position]).filter(|&file| file != own)
         };
-        match (level, path) {
-            (1.., _) => find_in(sources.place(own).ancestors().nth(level)?),
-            (0, []) => None,
-            (0, [.., last]) => {
-                let (entry, place) = (sources.place(self.entry.unit.file), sources.place(own));
-                let others = place.folder().ancestors().take_while(|folder| entry.below(folder).is_none());
-                let folders = entry.folder().ancestors().chain(others);
-                let is_local = path.len() > 1 || last.contains('_') || LOCAL_NAMES.contains(&&**last);
-                let ending = format!("/{relative}.py");
-                folders
-                    .flat_map(|folder| SOURCE_FOLDERS.iter().filter_map(move |name| folder.join(name)))
-                    .find_map(find_in)
-                    .or_else(|| {
-                        let near = is_local.then(|| sources.programs_named(&format!("{last}.py"), own))?;
-                        near.into_iter().find(|&file| file != own && sources.place(file).path.ends_with(&ending))
-                    })
+        let others = place.folders_above().take_while(|folder| !entry.folders_above().any(|above| above == *folder));
+        let searched = entry
+            .folders_above()
+            .chain(others)
+            .flat_map(|folder| SOURCE_FOLDERS.iter().map(move |name| (folder, name)));
+        for (folder, source_folder) in searched {
+            if let Some(file) = MODULE_ENDINGS.iter().find_map(|ending| find_in(folder, source_folder, ending)) {
+                return Some(file);
             }
         }
+        let is_local = path.len() > 1 || last.contains('_') || LOCAL_NAMES.contains(&&**last);
+        let (near, ending) = (is_local.then(|| sources.programs_near(last, ".py", own))?, format!("/{relative}.py"));
+        near.into_iter().find(|&file| file != own && sources.place(file).path.ends_with(&ending))
     }
 }

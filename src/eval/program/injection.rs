@@ -57,7 +57,7 @@ impl Machine<'_> {
             else {
                 continue;
             };
-            for value in self.heap[module.names].names.values() {
+            for (_, value) in self.heap[module.names].names_in_order() {
                 let Val::Class(class) = value else { continue };
                 let methods =
                     class.definition.methods.iter().filter(|it| it.has("Bean") && it.returns.as_ref() == Some(name));

@@ -1,7 +1,9 @@
 //! The state of one evaluation, and its budgets.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::heap::{Cell, Heap, Ref};
 use super::outside::BuiltMap;
@@ -9,7 +11,7 @@ use super::profiles::Configuration;
 use super::val::{Class, Frame, Unit, Val};
 use crate::eval::{Evaluation, Event, EventKind, Scope};
 use crate::model::{Conditions, Environment, Value};
-use crate::source::{FileId, Place, Span};
+use crate::source::{FileId, Span};
 use crate::syntax::program::ast::{Dialect, Name};
 
 /// Past this much work, or this many events, the rest of a program is not evaluated.
@@ -52,13 +54,13 @@ pub struct Machine<'a> {
     /// What a name means in a Java or Scala file that does not define it.
     pub foreign_names: HashMap<(FileId, Name), Option<Val>>,
     /// The id of each outside name, by its receiver's id.
-    pub link_ids: HashMap<(Option<usize>, String), usize>,
+    pub link_ids: HashMap<(Option<usize>, Name), usize>,
     pub last_id: usize,
     pub built_maps: Vec<BuiltMap>,
     /// Maps that were copied into others, and so are only parts.
     pub absorbed: HashSet<Ref>,
-    /// Where each Python module is, by the folder that imports it, the level and its path.
-    pub module_files: HashMap<(Place, usize, String), Option<FileId>>,
+    /// Where each Python module is, by the file that imports it, the level and its path.
+    pub module_files: HashMap<(FileId, usize, Vec<Name>), Option<FileId>>,
     /// The environment of each profile, by the span that identifies the choice among them.
     pub profile_choices: BTreeMap<Span, Vec<Option<Environment>>>,
     /// `application.yml` and its profiles, once they have been looked for.
@@ -90,22 +92,22 @@ impl<'a> Machine<'a> {
             yielded,
             open_loops: 0,
             tests_input: false,
-            input_tests: HashSet::new(),
+            input_tests: HashSet::default(),
             early_returns: Vec::new(),
             running: Vec::new(),
-            called: HashSet::new(),
+            called: HashSet::default(),
             defined: Vec::new(),
-            instances: HashMap::new(),
-            modules: HashMap::new(),
-            foreign_names: HashMap::new(),
-            link_ids: HashMap::new(),
+            instances: HashMap::default(),
+            modules: HashMap::default(),
+            foreign_names: HashMap::default(),
+            link_ids: HashMap::default(),
             last_id: 0,
             built_maps: Vec::new(),
-            absorbed: HashSet::new(),
-            module_files: HashMap::new(),
+            absorbed: HashSet::default(),
+            module_files: HashMap::default(),
             profile_choices: BTreeMap::new(),
             application: None,
-            beans: HashMap::new(),
+            beans: HashMap::default(),
             last_opened: None,
             yaml_root: None,
             steps: 0,
@@ -166,17 +168,19 @@ impl<'a> Machine<'a> {
     }
 
     pub fn emit(&mut self, kind: EventKind) {
-        self.absorb(Evaluation { events: vec![kind.into()], ..Evaluation::default() });
+        self.add_event(kind.into());
+    }
+
+    fn add_event(&mut self, event: Event) {
+        let conditions = self.conditions.and_all(&event.conditions);
+        let profile = |(at, environments): (&Span, &Vec<_>)| *environments.get(conditions.branch_at(*at)?)?;
+        let environment = event.environment.or_else(|| self.profile_choices.iter().find_map(profile));
+        self.output.events.push(Event { conditions, environment, ..event });
     }
 
     /// Takes in the evaluation of embedded text, as happening here.
     pub fn absorb(&mut self, inner: Evaluation) {
-        for event in inner.events {
-            let conditions = self.conditions.and_all(&event.conditions);
-            let profile = |(at, environments): (&Span, &Vec<_>)| *environments.get(conditions.branch_at(*at)?)?;
-            let environment = event.environment.or_else(|| self.profile_choices.iter().find_map(profile));
-            self.output.events.push(Event { conditions, environment, ..event });
-        }
+        inner.events.into_iter().for_each(|event| self.add_event(event));
         self.output.problems.extend(inner.problems);
         self.output.included.extend(inner.included);
     }
@@ -187,7 +191,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn join(&mut self, pieces: &[Value], at: Span) -> Val {
-        if !pieces.is_empty() && pieces.iter().all(|piece| *piece == Value::unknown(piece.span())) {
+        if !pieces.is_empty() && pieces.iter().all(Value::is_blank) {
             return Val::unknown(at);
         }
         if pieces.iter().all(|piece| self.afford(piece)) {

@@ -1,7 +1,8 @@
 //! What leaves the program: calls into code outside the repository, and the maps of settings that it builds.
 
-use std::collections::HashSet;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::branches::{choice, leaves, most_telling};
 use super::heap::{Cell, Ref};
@@ -35,7 +36,7 @@ impl Machine<'_> {
     /// A name from outside, which has the same id wherever it is mentioned.
     pub fn named_link(&mut self, receiver: Option<Arc<Call>>, name: &str, span: Span) -> Arc<Call> {
         let (receiver, fresh) = (receiver.filter(|call| call.chain().count() < MAX_CHAIN), self.new_id());
-        let id = *self.link_ids.entry((receiver.as_ref().map(|call| call.id), name.to_owned())).or_insert(fresh);
+        let id = *self.link_ids.entry((receiver.as_ref().map(|call| call.id), name.into())).or_insert(fresh);
         mention(id, receiver, name, span)
     }
 
@@ -71,7 +72,7 @@ impl Machine<'_> {
         let result = self.split(&values, MAX_SPLITS, span, &mut |machine| {
             let plain = arguments.plain.iter().map(|value| machine.snapshot(value, span, 0)).collect();
             let keywords = machine.snapshot_entries(&arguments.named, span, 0);
-            let (id, receiver, name) = (machine.new_id(), receiver.clone(), name.to_owned());
+            let (id, receiver, name) = (machine.new_id(), receiver.clone(), name.into());
             let call = Arc::new(Call { id, receiver, name, is_invoked: true, arguments: plain, keywords, span });
             machine.emit(EventKind::Call(call.clone()));
             Val::Object(call)
@@ -252,5 +253,5 @@ impl Machine<'_> {
 
 fn mention(id: usize, receiver: Option<Arc<Call>>, name: &str, span: Span) -> Arc<Call> {
     let (arguments, keywords) = (Vec::new(), Vec::new());
-    Arc::new(Call { id, receiver, name: name.to_owned(), is_invoked: false, arguments, keywords, span })
+    Arc::new(Call { id, receiver, name: name.into(), is_invoked: false, arguments, keywords, span })
 }

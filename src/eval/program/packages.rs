@@ -70,17 +70,16 @@ impl Machine<'_> {
             return None;
         }
         let (sources, unit) = (self.scope.sources, self.frame.unit.clone());
-        let mut files =
-            ["java", "scala"].map(|ending| sources.programs_named(&format!("{name}.{ending}"), unit.file)).concat();
+        let mut files = [".java", ".scala"].map(|ending| sources.programs_near(name, ending, unit.file)).concat();
         // A Scala file may define any names.
         if files.is_empty() && unit.dialect == Dialect::Scala && package.first() == unit.package.first() {
             let phrases = ["object", "class", "trait"].map(|keyword| format!("{keyword} {name}"));
             files = self.neighbours(unit.file, unit.package.len(), &phrases);
         }
-        let declaration = format!("package {}", package.join("."));
+        let declaration = files.first().map(|_| format!("package {}", package.join(".")))?;
         files.into_iter().find_map(|file| {
             let is_member = |text: &str| text.contains(&declaration) != package.is_empty();
-            let module = self.load(Some(file).filter(|&file| sources.peek(file, is_member))?)?;
+            let module = self.load(Some(file).filter(|&file| is_member(sources.text(file)))?)?;
             let value = self.heap[module.names].names.get(name).filter(|_| module.unit.package == package)?;
             matches!(value, Val::Class(_)).then(|| value.clone())
         })
@@ -95,7 +94,10 @@ impl Machine<'_> {
         let files =
             sources.below(&folder).take(MAX_NEIGHBOURS).filter(|&file| sources.place(file).path.ends_with(ending));
         self.spend(MAX_NEIGHBOURS);
-        files.filter(|&file| phrases.iter().any(|phrase| sources.text(file).contains(phrase))).collect()
+        let finders: Vec<_> = phrases.iter().map(memchr::memmem::Finder::new).collect();
+        files
+            .filter(|&file| finders.iter().any(|finder| finder.find(sources.text(file).as_bytes()).is_some()))
+            .collect()
     }
 
     /// The classes that implement an interface, if they are few.
@@ -105,7 +107,7 @@ impl Machine<'_> {
         let mut classes = Vec::new();
         for file in self.neighbours(unit.file, unit.package.len(), &phrases).into_iter().take(MAX_IMPLEMENTATIONS + 1) {
             let Some(module) = self.load(file) else { continue };
-            for value in self.heap[module.names].names.values() {
+            for (_, value) in self.heap[module.names].names_in_order() {
                 if let Val::Class(class) = value
                     && class.definition.form == Form::Concrete
                     && class.definition.bases.iter().any(|base| base.last_name() == Some(name))

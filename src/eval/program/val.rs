@@ -158,7 +158,7 @@ impl Val {
     /// Whether nothing is known of this but a name.
     pub fn is_blank(&self) -> bool {
         match self {
-            Self::Text(text) => *text == Value::unknown(text.span()),
+            Self::Text(text) => text.is_blank(),
             Self::Object(call) => call.chain().all(|link| !link.is_invoked),
             _ => false,
         }

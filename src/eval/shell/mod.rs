@@ -13,7 +13,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use make::makefile;
@@ -23,6 +23,7 @@ use crate::model::{Conditions, Problem, Value};
 use crate::source::{FileId, Span};
 use crate::syntax::shell::{self, Function};
 use control::{Branch, Flow, Status};
+use foldhash::HashSet;
 use state::State;
 
 /// A step is a statement, or some expanded text.
@@ -85,7 +86,7 @@ impl<'a> Shell<'a> {
             flow: Flow::Next,
             branches: Vec::new(),
             functions: Vec::new(),
-            called: HashSet::new(),
+            called: HashSet::default(),
             running: Vec::new(),
             input: None,
             output: Vec::new(),

@@ -1,7 +1,8 @@
 //! The built-in functions that settings are put together with.
 
-use std::collections::HashSet;
 use std::rc::Rc;
+
+use foldhash::HashSet;
 
 use super::expression::Frame;
 use crate::model::{Data, Value};
@@ -79,7 +80,7 @@ fn read(frame: &Frame<'_>, path: &Value) -> Option<Value> {
 fn merge(maps: &[Data]) -> Data {
     let unknown = |map: &Data| map.text().map(|hole| (hole.clone(), map.clone()));
     let all = maps.iter().flat_map(|map| map.entries().iter().cloned().chain(unknown(map)));
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let mut entries: Vec<_> =
         all.rev().filter(|(key, _)| key.known().is_none_or(|key| seen.insert(key.to_owned()))).collect();
     entries.reverse();

@@ -1,9 +1,9 @@
 //! A module with values for its variables: its references, its blocks and the modules that it calls.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use hcl_edit::structure::{Block, Body, Structure};
 
 use super::expression::Frame;

@@ -1,8 +1,9 @@
 //! A folder of Terraform files, and the files that give values to its variables.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use hcl_edit::structure::{Block, Structure};
 
 use crate::model::{Environment, Problem, Value};

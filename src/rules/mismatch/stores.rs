@@ -1,6 +1,6 @@
 //! Describes a writer and a reader that reach different stores.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::Group;
 use crate::engines;
@@ -65,7 +65,7 @@ pub fn describe(context: &Context<'_>, group: &Group<'_>) -> Finding {
             finding = finding.label(used.span, format!("{} `{}`", party.verb, used.table));
         }
     }
-    let mut labelled = HashSet::from([writer.catalog.declared.span, reader.catalog.declared.span]);
+    let mut labelled = HashSet::from_iter([writer.catalog.declared.span, reader.catalog.declared.span]);
     let further = group
         .splits
         .iter()

@@ -3,7 +3,7 @@
 mod fit;
 mod reach;
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::Context;
 use super::describe::{capitalised, who};
@@ -57,7 +57,7 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
     }
     // Every catalog that takes its address from one place has the one mistake.
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     findings.retain(|finding| seen.insert((finding.labels.first().map(|label| label.span), finding.help.clone())));
     findings
 }

@@ -1,12 +1,14 @@
 //! The one small tree that Python, Java and Scala are lowered to. Statements are expressions too.
 
-use std::collections::HashSet;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use crate::model::{Problem, Value};
 use crate::source::Span;
 
-pub type Name = Arc<str>;
+/// Most names are short enough to need no allocation.
+pub type Name = compact_str::CompactString;
 
 /// The name of every language's constructors.
 pub const CONSTRUCTOR: &str = "__init__";

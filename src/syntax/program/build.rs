@@ -9,7 +9,7 @@ use crate::source::Span;
 const MAX_GRAFTS: usize = 8;
 
 impl Expr {
-    pub(super) fn member(self, name: &str, span: Span) -> Self {
+    pub(super) fn member(self, name: impl Into<Name>, span: Span) -> Self {
         Kind::Member(self.into(), name.into()).at(span)
     }
 
@@ -51,6 +51,15 @@ impl Expr {
         }
     }
 
+    /// Adds an operation to a run of them, so that a long text that is built with `+` stays flat.
+    pub(super) fn then_operate(mut self, is_run: bool, operator: Operator, right: Self, span: Span) -> Self {
+        match &mut self.kind {
+            Kind::Operations(_, rest) if is_run => rest.push((operator, right)),
+            _ => self = self.operate(operator, right),
+        }
+        self.kind.at(span)
+    }
+
     /// The arms that can run to their end, and whether another arm returns something that may matter.
     fn open_ends<'a>(&'a mut self, open: &mut Vec<&'a mut Self>) -> bool {
         let last = match &self.kind {
@@ -85,7 +94,9 @@ pub(super) fn block(mut statements: Vec<Expr>) -> Kind {
         let (before, rest) = statements.split_at_mut(index);
         let mut open = Vec::new();
         if grafts < MAX_GRAFTS
-            && before.last_mut().is_some_and(|statement| statement.open_ends(&mut open))
+            && let Some(statement) = before.last_mut()
+            && matches!(statement.kind, Kind::If(_) | Kind::Block(_))
+            && statement.open_ends(&mut open)
             && let [end] = open.as_mut_slice()
         {
             let span = end.span;
@@ -138,6 +149,15 @@ pub(super) fn lambda(parameters: Vec<Variable>, body: Expr, span: Span) -> Kind 
     }))
 }
 
+pub(super) fn variable(name: Name, span: Span) -> Variable {
+    Variable { name, span, default: None, takes: Takes::One, declared_type: None, annotations: Vec::new() }
+}
+
+/// The body of a function that gives nothing unless it says `return`.
+pub(super) fn procedure(body: Expr, span: Span) -> Expr {
+    Kind::Block(vec![body, Kind::Null.at(span)]).at(span)
+}
+
 pub(super) fn define_function(function: Function) -> Expr {
     let span = function.span;
     Kind::Name(function.name.clone()).at(span).declare(Kind::Function(function.into()).at(span))
@@ -167,4 +187,14 @@ pub(super) fn operator(symbol: &str) -> Operator {
         "or" | "||" => Operator::Or,
         _ => Operator::Other,
     }
+}
+
+/// How tightly an operator that Python and Java share binds; `None` for any other sign.
+pub(super) fn arithmetic_precedence(symbol: &str) -> Option<u8> {
+    Some(match symbol {
+        "<<" | ">>" | ">>>" => 10,
+        "+" | "-" => 11,
+        "*" | "/" | "%" => 12,
+        _ => return None,
+    })
 }

@@ -2,7 +2,9 @@
 
 pub mod ast;
 mod build;
+mod cursor;
 mod java;
+mod literals;
 mod notebook;
 mod python;
 mod reader;
@@ -11,7 +13,7 @@ mod scala;
 use std::sync::Arc;
 
 use ast::{Dialect, Program};
-pub use reader::dedent;
+pub use literals::dedent;
 
 use super::Language;
 use crate::model::Value;

@@ -1,21 +1,18 @@
 //! Shell scripts, as a tree of what decides which programs run with which arguments.
 
-mod lower;
+mod compound;
+mod parser;
 mod word;
 
 use std::sync::Arc;
 
 pub use word::{Parameter, Part, Word};
 
-use super::pattern::Pattern;
 use crate::model::{Problem, Value};
 use crate::source::Span;
 
-/// Each word takes more than a kilobyte while the script is parsed.
+/// Each word takes hundreds of bytes in the tree.
 const MAX_WORDS: usize = 200_000;
-
-/// `${text:$start:$(length)}`, after which the grammar loses its way.
-static COMPUTED_SUBSTRING: Pattern = Pattern::new(r"\$\{[[:word:]]+:[0-9:]*\$(?:[^{}\n]|\{[^{}\n]*\})*\}");
 
 #[derive(Debug)]
 pub enum Statement {
@@ -100,12 +97,10 @@ pub enum Redirect {
 pub fn parse(text: &Value) -> Statement {
     let words =
         text.masked().split(|c: char| c.is_ascii_whitespace() || ";|&$".contains(c)).filter(|word| !word.is_empty());
-    if words.count() > MAX_WORDS {
+    if text.masked().len() > MAX_WORDS && words.count() > MAX_WORDS {
         let cause = format!("the script has more than {MAX_WORDS} words");
         return Statement::Unread(Problem::past_limit(text.slice(0..0).span(), cause));
     }
-    let text = text.replace("\r\n", "\n");
-    let substrings = COMPUTED_SUBSTRING.matches(text.masked());
-    let holes = substrings.map(|found| (found.range(), Value::unknown(text.part(found.as_str()).span())));
-    lower::script(&text.splice(holes), 0)
+    let text = if text.masked().contains('\r') { &text.replace("\r\n", "\n") } else { text };
+    parser::Parser::new(text).list(&[])
 }

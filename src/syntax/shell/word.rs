@@ -1,9 +1,9 @@
-//! Quotes and expansions inside one word. The grammar misses some of them in heredocs, so all are read from the text.
+//! Quotes and expansions inside one word.
 
 use std::ops::Range;
 
 use super::Statement;
-use super::lower::{Lowering, MAX_NESTING, too_deep};
+use super::parser::{MAX_NESTING, Parser, ends_word};
 use crate::model::Value;
 use crate::source::Span;
 
@@ -45,20 +45,26 @@ pub(super) enum Quoting {
 }
 
 impl Word {
-    pub(super) fn read(source: Lowering<'_>, range: Range<usize>, quoting: Quoting) -> Self {
-        let text = source.text.masked().get(..range.end).unwrap_or_default();
-        let mut reader = Reader { source: source.deeper(), text, at: range.start, quoting, parts: Vec::new() };
-        let span = source.text.slice(range).span();
-        if source.depth >= MAX_NESTING {
-            return Self {
-                parts: vec![(Part::Text(Value::unknown(span)), true), (Part::Output(too_deep(span)), true)],
-                span,
-            };
+    /// Reads up to the first space or sign that is not quoted.
+    pub(super) fn next(parser: &mut Parser<'_>) -> Self {
+        Self::read(parser, Quoting::None, true)
+    }
+
+    /// All that is left of the parser's text.
+    pub(super) fn whole(mut parser: Parser<'_>, quoting: Quoting) -> Self {
+        Self::read(&mut parser, quoting, false)
+    }
+
+    fn read(parser: &mut Parser<'_>, quoting: Quoting, ends_at_sign: bool) -> Self {
+        let (start, text) = (parser.at, parser.text);
+        if parser.depth > MAX_NESTING {
+            let span = parser.here();
+            let parts = vec![(Part::Text(Value::unknown(span)), true), (Part::Output(parser.stop()), true)];
+            return Self { parts, span };
         }
-        while let Some(rest) = text.get(reader.at..).filter(|rest| !rest.is_empty()) {
-            reader.step(rest, quoting);
-        }
-        Self { parts: reader.parts, span }
+        let mut reader = Reader { parser, quoting, ends_at_sign, parts: Vec::with_capacity(1) };
+        while reader.step().is_some() {}
+        Self { span: text.span_of(start..reader.parser.at), parts: reader.parts }
     }
 
     /// The text of a `<<-` heredoc.
@@ -75,44 +81,50 @@ impl Word {
     }
 }
 
-struct Reader<'a> {
-    source: Lowering<'a>,
-    /// Ends where the word does.
-    text: &'a str,
-    at: usize,
+struct Reader<'p, 'a> {
+    parser: &'p mut Parser<'a>,
     quoting: Quoting,
+    ends_at_sign: bool,
     parts: Vec<(Part, bool)>,
 }
 
-impl Reader<'_> {
-    fn step(&mut self, rest: &str, outer: Quoting) {
-        let is_bare = self.quoting == Quoting::None;
+impl Reader<'_, '_> {
+    /// `None` at the end of the word.
+    fn step(&mut self) -> Option<()> {
+        let (rest, is_bare) = (self.parser.rest(), self.quoting == Quoting::None);
+        let can_end = is_bare && self.ends_at_sign;
         match rest.as_bytes() {
-            _ if outer == Quoting::Single => self.literal(0..rest.len(), rest.len()),
-            [b'\'', ..] if is_bare => {
-                let end = rest[1..].find('\'').map_or(rest.len(), |end| end + 1);
-                self.literal(1..end, end + 1);
-            }
+            [] => return None,
+            _ if self.quoting == Quoting::Single => self.literal(0..rest.len(), rest.len()),
+            // A quote that is never closed would take the rest of the script.
+            [b'\'', ..] if is_bare && let Some(end) = rest[1..].find('\'') => self.literal(1..end + 1, end + 2),
             [b'$', b'\'', ..] if is_bare => {
-                let end = rest[2..].find('\'').map_or(rest.len(), |end| end + 2);
-                let text = self.source.text.part(&rest[2..end]).replace("\\n", "\n").replace("\\t", "\t");
+                let end = unescaped(rest, 2, b'\'');
+                let text = self.slice(2..end).replace("\\n", "\n").replace("\\t", "\t").replace("\\'", "'");
                 self.push(Part::Text(text), end + 1);
             }
-            [b'"', ..] if self.quoting != Quoting::Heredoc => {
+            [b'"', ..] if self.quoting == Quoting::Double || is_bare && rest[1..].contains('"') => {
                 self.quoting = if is_bare { Quoting::Double } else { Quoting::None };
                 // Even empty quotes make a word.
-                if rest.starts_with("\"\"") { self.literal(1..1, 1) } else { self.at += 1 }
+                if rest.starts_with("\"\"") { self.literal(1..1, 1) } else { self.parser.at += 1 }
             }
-            [b'\\', b'\n', ..] => self.at += 2,
+            [b'\\', b'\n', ..] => self.parser.at += 2,
             [b'\\', b'$' | b'`' | b'\\', ..] => self.literal(1..2, 2),
             [b'\\', b'"', ..] if self.quoting != Quoting::Heredoc => self.literal(1..2, 2),
             [b'\\', next, ..] if is_bare && next.is_ascii() => self.literal(1..2, 2),
             [b'$', b'(', b'(', ..] => self.unknown(closing(rest, b'(', b')') + 1),
-            [b'$', b'(', ..] => self.substitution(rest, Part::Output),
-            [b'<', b'(', ..] if is_bare => self.substitution(rest, Part::OutputFile),
+            [b'$', b'(', ..] => self.substitution(Part::Output),
+            [b'<', b'(', ..] if is_bare => self.substitution(Part::OutputFile),
+            [b'>', b'(', ..] if is_bare => self.unknown(closing(rest, b'(', b')') + 1),
+            // A pattern such as `@(a|b)`.
+            [b'(', ..] if can_end && self.follows_glob_sign() => {
+                let end = rest.len().min(closing(rest, b'(', b')') + 1);
+                self.literal(0..end, end);
+            }
+            [first, ..] if can_end && ends_word(*first) => return None,
             [b'`', ..] => {
-                let end = rest[1..].find('`').map_or(rest.len(), |end| end + 1);
-                self.push(Part::Output(self.source.reparse(self.at + 1..self.at + end)), end + 1);
+                let (at, end) = (self.parser.at, unescaped(rest, 1, b'`'));
+                self.push(Part::Output(self.parser.within(at + 1..at + end).list(&[])), end + 1);
             }
             [b'$', b'{', ..] => self.braced(&rest[..closing(rest, b'{', b'}')]),
             [b'$', ..] if name_length(&rest[1..], false) > 0 => {
@@ -120,21 +132,28 @@ impl Reader<'_> {
                 self.parameter(&rest[1..length], None, None, length);
             }
             _ => {
-                let special = rest.bytes().skip(1).position(|byte| b"'\"\\$`".contains(&byte));
+                let is_special =
+                    |byte| matches!(byte, b'\'' | b'"' | b'\\' | b'$' | b'`') || can_end && ends_word(byte);
+                let special = rest.bytes().skip(1).position(is_special);
                 let end = special.map_or(rest.len(), |at| at + 1);
                 self.literal(0..end, end);
             }
         }
+        Some(())
+    }
+
+    fn follows_glob_sign(&self) -> bool {
+        matches!(self.parts.last(), Some((Part::Text(text), _)) if text.masked().ends_with(['?', '*', '+', '@', '!']))
     }
 
     fn push(&mut self, part: Part, length: usize) {
         let is_whole = self.quoting != Quoting::None || !matches!(part, Part::Parameter(_) | Part::Output(_));
         self.parts.push((part, is_whole));
-        self.at += length;
+        self.parser.at += length.min(self.parser.rest().len());
     }
 
     fn slice(&self, range: Range<usize>) -> Value {
-        self.source.text.slice(self.at + range.start..self.at + range.end)
+        self.parser.text.slice(self.parser.at + range.start..self.parser.at + range.end.min(self.parser.rest().len()))
     }
 
     fn literal(&mut self, range: Range<usize>, length: usize) {
@@ -145,23 +164,21 @@ impl Reader<'_> {
         self.push(Part::Text(Value::unknown(self.slice(0..length).span())), length);
     }
 
-    fn substitution(&mut self, rest: &str, part: fn(Statement) -> Part) {
-        let (body, end) = self.source.substitution_at(self.at).unwrap_or_else(|| {
-            let end = self.at + closing(rest, b'(', b')');
-            (self.source.reparse(self.at + 2..end), end + 1)
-        });
-        self.push(part(body), end.saturating_sub(self.at).max(1));
+    fn substitution(&mut self, part: fn(Statement) -> Part) {
+        self.parser.at += 2;
+        let body = self.parser.list(&[")"]);
+        self.push(part(body), 1);
     }
 
     /// `text` runs from `${` to before `}`.
     fn braced(&mut self, text: &str) {
         let inside = text.get(2..).unwrap_or_default();
         let (name, mut rest) = inside.split_at(name_length(inside, true));
-        let end = self.at + text.len();
+        let end = self.parser.at + text.len();
         let mut index = None;
         if let Some((subscript, after)) = rest.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
             let start = end - rest.len() + 1;
-            index = Some(Word::read(self.source, start..start + subscript.len(), Quoting::None));
+            index = Some(Word::whole(self.parser.within(start..start + subscript.len()), Quoting::None));
             rest = after;
         }
         let operator = OPERATORS.iter().find(|operator| rest.starts_with(**operator));
@@ -169,12 +186,13 @@ impl Reader<'_> {
             return self.unknown(text.len() + 1);
         }
         let quoting = if self.quoting == Quoting::None { Quoting::None } else { Quoting::Double };
-        let operation = operator.map(|it| (*it, Word::read(self.source, end - rest.len() + it.len()..end, quoting)));
+        let operation =
+            operator.map(|it| (*it, Word::whole(self.parser.within(end - rest.len() + it.len()..end), quoting)));
         self.parameter(name, index, operation, text.len() + 1);
     }
 
     fn parameter(&mut self, name: &str, index: Option<Word>, operation: Option<(&'static str, Word)>, length: usize) {
-        let span = self.slice(0..length.min(self.text.len() - self.at)).span();
+        let span = self.slice(0..length).span();
         self.push(Part::Parameter(Parameter { name: name.to_owned(), index, operation, span }), length);
     }
 }
@@ -188,11 +206,19 @@ fn name_length(text: &str, is_braced: bool) -> usize {
 }
 
 /// Where the first bracket in `text` is closed; its end when it never is.
-fn closing(text: &str, open: u8, close: u8) -> usize {
+pub(super) fn closing(text: &str, open: u8, close: u8) -> usize {
     let mut depth = 0;
     let is_last = |byte: u8| {
         depth += i32::from(byte == open) - i32::from(byte == close);
         byte == close && depth == 0
     };
     text.bytes().position(is_last).unwrap_or(text.len())
+}
+
+/// The first `quote` from `at` on that no backslash escapes; the end of `text` when there is none.
+fn unescaped(text: &str, mut at: usize, quote: u8) -> usize {
+    while let Some(&byte) = text.as_bytes().get(at).filter(|&&byte| byte != quote) {
+        at += if byte == b'\\' { 2 } else { 1 };
+    }
+    at.min(text.len())
 }

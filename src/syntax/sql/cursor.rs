@@ -7,9 +7,14 @@ use crate::source::Span;
 
 /// Whether `tokens` start like `pattern`: steps separated by spaces, each `a|b` for a choice or `_` for any token.
 pub fn starts_with(tokens: &[Token<'_>], pattern: &str) -> bool {
-    let mut tokens = tokens.iter();
-    let mut steps = pattern.as_bytes().split(|&byte| byte == b' ');
-    steps.all(|step| tokens.next().is_some_and(|token| step == b"_" || token.is(step)))
+    let (mut rest, mut tokens) = (pattern.as_bytes(), tokens.iter());
+    loop {
+        let (step, after) = rest.split_at(rest.iter().position(|&byte| byte == b' ').unwrap_or(rest.len()));
+        match (tokens.next().is_some_and(|token| step == b"_" || token.is(step)), after) {
+            (true, [_, next @ ..]) => rest = next,
+            (fits, _) => return fits,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +43,15 @@ impl<'a> Cursor<'a> {
 
     /// Whether `pattern` occurs in what is left, at any depth.
     pub fn has(&self, pattern: &str) -> bool {
-        (0..self.rest.len()).any(|index| starts_with(&self.rest[index..], pattern))
+        // Nearly every token is ruled out by its length and first letter.
+        let mark = |word: &[u8]| {
+            1_u128 << ((word.len() * 29 + usize::from(word.first().map_or(0, u8::to_ascii_lowercase))) % 128)
+        };
+        let first_step = pattern.as_bytes().split(|&byte| byte == b' ').next().unwrap_or_default();
+        let choices = first_step.split(|&byte| byte == b'|');
+        let marks = if first_step == b"_" { u128::MAX } else { choices.fold(0, |marks, choice| marks | mark(choice)) };
+        let mut candidates = self.rest.iter().enumerate().filter(|(_, token)| marks & mark(token.text.as_bytes()) != 0);
+        candidates.any(|(index, _)| starts_with(&self.rest[index..], pattern))
     }
 
     pub fn eat(&mut self, pattern: &str) -> bool {

@@ -2,10 +2,15 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::bytes::Regex;
 
 /// Only the start of a string is looked at.
 const MAX_BYTES: usize = 8192;
+
+const FIRST_WORDS: &[&str] = &[
+    "select", "with", "insert", "merge", "update", "delete", "create", "replace", "drop", "truncate", "refresh",
+    "describe", "show", "alter", "use", "set", "call", "attach", "execute", "begin", "switch", "install", "load",
+];
 
 /// Each goes on until a point that a sentence would not reach. `NAME` is a dotted name and `END` ends a statement.
 const SHAPES: &[&str] = &[
@@ -32,25 +37,24 @@ const SHAPES: &[&str] = &[
 static STATEMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let shapes = SHAPES
         .join("|")
-        .replace("NAME", r#"(?:[\w$.{}%\x{E000}-]|`[^`]*`|"[^"]*")+"#)
+        .replace("NAME", r#"(?:[\w$.{}%-]|\x{E000}|`[^`]*`|"[^"]*")+"#)
         .replace("MODIFIER", "(?:or|replace|temporary|temp|external|iceberg|materialized|global|persistent)")
         .replace("CLAUSE", "(?:where|limit|join|left|inner|cross|group by|order by|union|version as|for system_time)")
         .replace("END", r"\s*(?:;|\z)")
-        .replace(r"\w", "[a-z0-9_]")
-        .replace(r"\b", r"(?-u:\b)")
+        .replace(r"\x{E000}", r"(?u:\x{E000})")
         .replace(' ', r"\s+");
-    Regex::new(&format!(r"(?is)\A(?:\s|--[^\n]*\n|/\*.*?\*/)*(?:{shapes})")).ok()
+    // Unicode classes would make it many times slower to build.
+    Regex::new(&format!(r"(?is-u)\A(?:\s|--[^\n]*\n|/\*.*?\*/)*(?:{shapes})")).ok()
 });
 
 /// Whether a string of unknown purpose starts like a SQL statement.
 pub fn looks_like_sql(text: &str) -> bool {
     let text = &text[..text.floor_char_boundary(MAX_BYTES)];
     // Most strings fail this, which spares building the expression.
-    const FIRST_WORDS: &str = "select with insert merge update delete create replace drop truncate refresh describe \
-        show alter use set call attach execute begin switch install load";
-    let first = text.split_whitespace().next().unwrap_or_default();
-    let may_be = first.starts_with("--")
-        || first.starts_with("/*")
-        || FIRST_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(first));
-    may_be && STATEMENT.as_ref().is_some_and(|statement| statement.is_match(text))
+    let start = text.trim_ascii_start();
+    let length = start.bytes().take_while(u8::is_ascii_alphabetic).count();
+    let may_be = start.starts_with("--")
+        || start.starts_with("/*")
+        || FIRST_WORDS.iter().any(|word| word.eq_ignore_ascii_case(&start[..length]));
+    may_be && STATEMENT.as_ref().is_some_and(|statement| statement.is_match(text.as_bytes()))
 }

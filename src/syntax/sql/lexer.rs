@@ -44,10 +44,18 @@ impl Token<'_> {
         self.start + self.text.len()
     }
 
-    /// Whether it is one of the keywords or symbols in `choices`, which are separated by `|`.
+    /// Whether it is one of the keywords or symbols in `choices`, which are in lower case and separated by `|`.
+    #[inline]
     pub fn is(&self, choices: impl AsRef<[u8]>) -> bool {
-        let mut choices = choices.as_ref().split(|&byte| byte == b'|');
-        choices.any(|choice| choice.eq_ignore_ascii_case(self.text.as_bytes()))
+        let (choices, text) = (choices.as_ref(), self.text.as_bytes());
+        let Some((first, last_start)) = text.first().zip(choices.len().checked_sub(text.len())) else { return false };
+        let first = first.to_ascii_lowercase();
+        choices[..=last_start].iter().enumerate().any(|(start, &letter)| {
+            letter == first
+                && (start == 0 || choices[start - 1] == b'|')
+                && choices.get(start + text.len()).is_none_or(|&after| after == b'|')
+                && choices[start..start + text.len()].eq_ignore_ascii_case(text)
+        })
     }
 
     pub fn opens(&self) -> bool {
@@ -144,7 +152,7 @@ fn word_length(text: &str) -> usize {
     let length = text.find(|c| !is_letter(c) && c != '$').unwrap_or(text.len());
     match text[length..].starts_with("://") {
         true => text.find(|c: char| c.is_whitespace() || ";,)'\"".contains(c)).unwrap_or(text.len()),
-        false => text[..length].find("$$").unwrap_or(length),
+        false => text.as_bytes()[..length].array_windows().position(|pair| pair == b"$$").unwrap_or(length),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finds the tables and table functions that a query reads.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::cursor::Cursor;
 use super::lexer::Kind;

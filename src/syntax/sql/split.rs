@@ -55,10 +55,9 @@ fn first_length(tokens: &[Token<'_>]) -> usize {
         } else if depth == 0 {
             awaits_body |= token.is("insert|union|intersect|minus|explain|begin")
                 || (index == 0 && token.is("from"))
-                || starts_with(rest, "except select|all|distinct")
-                || starts_with(rest, "as select|with|insert")
-                || starts_with(rest, "_ as (")
-                || starts_with(rest, ") as (");
+                || token.is("except") && starts_with(rest, "_ select|all|distinct")
+                || token.is("as") && starts_with(rest, "_ select|with|insert")
+                || rest.get(2).is_some_and(|third| third.text == "(") && starts_with(rest, "_ as");
         }
     }
     tokens.len()

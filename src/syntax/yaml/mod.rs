@@ -2,8 +2,7 @@
 
 mod scalar;
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use granit_parser::{Event, Parser, ScalarKind, Tag};
 
 use super::pattern::Pattern;

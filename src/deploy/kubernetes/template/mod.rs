@@ -2,8 +2,9 @@
 
 mod functions;
 
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use self::functions::{call, shown, truth};
 use super::resource::Reader;

@@ -204,7 +204,9 @@ fn endless_growth_and_nesting_end_at_the_limits() {
         format!("a{}", ".b()".repeat(5000)),
         calls + "use(f0())",
     ] {
-        assert!(!evaluate(&[("a.py", &deep)]).events.is_empty());
+        // A test's own stack is far smaller than a run's.
+        let thread = std::thread::Builder::new().stack_size(16 << 20);
+        assert!(!thread.spawn(move || evaluate(&[("a.py", &deep)])).unwrap().join().unwrap().events.is_empty());
     }
 }
 
