@@ -3,7 +3,7 @@
 use crate::config::Config;
 use crate::deploy::Deployment;
 use crate::model::{Finding, Lake, Pair, Settings};
-use crate::session::{self, Loaded, Project};
+use crate::session::{self, Leftovers, Loaded, Project};
 use crate::source::{FileId, Sources, Span};
 use crate::{link, rules};
 
@@ -29,6 +29,7 @@ pub struct Analysis {
     pub secrets: Vec<Span>,
     /// The files on which samelake itself failed, each with the cause.
     pub failures: Vec<(FileId, String)>,
+    pub _leftovers: Leftovers,
 }
 
 pub fn analyse(sources: &Sources, config: &Config, options: &Options) -> Analysis {
@@ -41,6 +42,16 @@ pub fn analyse(sources: &Sources, config: &Config, options: &Options) -> Analysi
     let links = link::link(sources, &loaded);
     let findings =
         rules::check(&rules::Context { project: &project, loaded: &loaded, lake: &loaded.lake, links: &links });
-    let Loaded { lake, files, secrets, failures, .. } = loaded;
-    Analysis { deployment, lake, pairs: links.pairs, shared: links.shared, findings, files, secrets, failures }
+    let Loaded { lake, files, secrets, failures, leftovers: _leftovers, .. } = loaded;
+    Analysis {
+        deployment,
+        lake,
+        pairs: links.pairs,
+        shared: links.shared,
+        findings,
+        files,
+        secrets,
+        failures,
+        _leftovers,
+    }
 }

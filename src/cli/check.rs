@@ -77,7 +77,11 @@ fn format_and_file(argument: &str) -> Result<(Format, PathBuf), String> {
 impl Arguments {
     pub(super) fn run(self) -> Result<Exit, Error> {
         let workspace = self.scan.load(&self.report.files())?;
-        self.report.finish(&workspace, &workspace.analyse())
+        let analysis = workspace.analyse();
+        let exit = self.report.finish(&workspace, &analysis);
+        // The process can end without waiting for this.
+        rayon::spawn(|| drop((analysis, workspace)));
+        exit
     }
 }
 

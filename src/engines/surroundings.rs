@@ -26,7 +26,7 @@ pub enum SharedKey {
     Options(Engine, String),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub enum Shared {
     Conf(Settings),
     Catalog(Declaration),
@@ -41,7 +41,7 @@ pub enum Shared {
 }
 
 /// Something that a job leaves for other jobs to find.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Export {
     pub key: SharedKey,
     pub item: Shared,

@@ -4,12 +4,27 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
-
 use super::Value;
 use crate::source::Span;
 
 pub const MASK: &str = "***";
+
+/// Words that make a key secret wherever they stand in it, whatever separates their letters.
+const SECRET_WORDS: &[&str] = &["password", "passwd", "passphrase", "secret", "accesskey", "privatekey", "apikey"];
+const SECRET_ENDINGS: &[&str] = &[
+    "token",
+    "credential",
+    "credentials",
+    "authorization",
+    "pwd",
+    "accountkey",
+    "sharedkey",
+    "jaasconfig",
+    "userinfo",
+    "signature",
+    "connectionstring",
+];
+const SECRET_INFIXES: &[&str] = &["account.key.", "sas-token.", "fs.azure.sas."];
 
 /// A password, token or key. Only `live` can read it.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -39,17 +54,25 @@ impl fmt::Debug for Secret {
 
 /// Whether a setting, option or variable of this name holds a secret.
 pub fn is_secret_key(key: &str) -> bool {
-    static SECRET: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let anywhere = "password|passwd|passphrase|secret|accesskey|privatekey|apikey";
-        let at_end =
-            "token|credentials?|authorization|pwd|accountkey|sharedkey|jaasconfig|userinfo|signature|connectionstring";
-        Regex::new(&format!("{anywhere}|(?:{at_end})$")).ok()
+    static LETTER_SETS: LazyLock<Vec<u32>> = LazyLock::new(|| {
+        [SECRET_WORDS, SECRET_ENDINGS, SECRET_INFIXES, &["pass", "sig"]].concat().into_iter().map(letter_set).collect()
     });
-    let mut letters = key.as_bytes().to_ascii_lowercase();
-    letters.retain(u8::is_ascii_alphanumeric);
-    SECRET.as_ref().is_none_or(|secret| secret.is_match(&letters))
+    // Every word of a shown file is asked about, and few have all the letters of any of these.
+    let lacking = !letter_set(key);
+    if LETTER_SETS.iter().fold(true, |lacks_some, set| lacks_some & (set & lacking != 0)) {
+        return false;
+    }
+    let mut letters = key.to_ascii_lowercase();
+    letters.retain(|letter| letter.is_ascii_alphanumeric());
+    SECRET_WORDS.iter().any(|word| letters.contains(word))
+        || SECRET_ENDINGS.iter().any(|ending| letters.ends_with(ending))
         || key.rsplit(['.', '_', '-']).next().is_some_and(|word| word.eq_ignore_ascii_case("pass") || word == "sig")
-        || ["account.key.", "sas-token.", "fs.azure.sas."].iter().any(|infix| key.contains(infix))
+        || SECRET_INFIXES.iter().any(|infix| key.contains(infix))
+}
+
+/// One bit for each letter in either case. Other characters share those bits.
+fn letter_set(text: &str) -> u32 {
+    text.bytes().fold(0, |set, byte| set | 1 << (byte % 32))
 }
 
 /// The ranges of `text` that hold the user information of a URL, or a secret in its parameters, in order.
@@ -59,7 +82,7 @@ pub fn url_credentials(text: &str) -> Vec<Range<usize>> {
     if memchr::memchr2(b'@', b'=', text.as_bytes()).is_none() {
         return ranges;
     }
-    for (scheme_end, _) in text.match_indices("://") {
+    for scheme_end in memchr::memchr_iter(b':', text.as_bytes()).filter(|&at| text[at..].starts_with("://")) {
         let start = scheme_end + "://".len();
         let authority = text[start..].split(|c| ends_url(c) || matches!(c, '/' | ',')).next().unwrap_or_default();
         // In Azure's storage URLs the part before `@` is the container.
@@ -68,7 +91,7 @@ pub fn url_credentials(text: &str) -> Vec<Range<usize>> {
             ranges.push(start + authority[..at].find(':').map_or(0, |colon| colon + 1)..start + at);
         }
     }
-    for (separator, _) in text.match_indices(['?', '&', ';']) {
+    for separator in memchr::memchr3_iter(b'?', b'&', b';', text.as_bytes()) {
         let parameter = text[separator + 1..].split(|c| ends_url(c) || matches!(c, '?' | '&' | ';')).next();
         if let Some((key, value)) = parameter.and_then(|parameter| parameter.split_once('='))
             && is_secret_key(key)

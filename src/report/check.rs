@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 use sha2::{Digest, Sha256};
 
@@ -67,23 +68,21 @@ pub struct Summary {
 
 impl Report {
     pub fn new(findings: &[Finding], summary: Summary, redactor: &Redactor) -> Self {
-        let mut seen = HashMap::default();
-        let entries = findings.iter().map(|finding| {
-            let mut entry = Entry {
-                rule: finding.rule,
-                severity: finding.severity,
-                message: clean(&finding.message),
-                help: finding.help.lines().map(clean).collect::<Vec<_>>().join("\n"),
-                tables: finding.tables.iter().map(clean).collect(),
-                fingerprint: String::new(),
-                locations: finding.labels.iter().map(|label| redactor.location(label.span, &label.text)).collect(),
-                excerpts: redactor.excerpts(&finding.labels),
-            };
+        let entries = findings.par_iter().with_max_len(1).map(|finding| Entry {
+            rule: finding.rule,
+            severity: finding.severity,
+            message: clean(&finding.message),
+            help: finding.help.lines().map(clean).collect::<Vec<_>>().join("\n"),
+            tables: finding.tables.iter().map(clean).collect(),
+            fingerprint: String::new(),
+            locations: finding.labels.iter().map(|label| redactor.location(label.span, &label.text)).collect(),
+            excerpts: redactor.excerpts(&finding.labels),
+        });
+        let (mut findings, mut seen): (Vec<Entry>, _) = (entries.collect(), HashMap::default());
+        for entry in &mut findings {
             let occurrence = seen.entry(entry.hash(0)).and_modify(|earlier| *earlier += 1).or_insert(0);
             entry.fingerprint = entry.hash(*occurrence);
-            entry
-        });
-        let mut findings: Vec<Entry> = entries.collect();
+        }
         findings.sort_by_key(|entry| Reverse(entry.severity));
         Self { version: VERSION, findings, summary, diagram: None }
     }

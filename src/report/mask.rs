@@ -4,12 +4,11 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use foldhash::HashSet;
-use regex::{Match, Regex};
+use regex::Regex;
 
 use crate::model::secret::{MASK, is_secret_key, url_credentials};
 
 struct Patterns {
-    word: Regex,
     /// What can stand between a key and its value.
     separator: Regex,
     /// Secrets that no key announces.
@@ -19,15 +18,25 @@ struct Patterns {
 }
 
 impl Patterns {
-    fn values_of(&self, text: &str, is_wanted: impl Fn(Match<'_>) -> bool) -> Vec<Range<usize>> {
+    fn values_of(&self, text: &str, is_wanted: impl Fn(&Range<usize>) -> bool) -> Vec<Range<usize>> {
         let mut values: Vec<Range<usize>> = Vec::new();
-        for key in self.word.find_iter(text) {
-            if values.last().is_none_or(|last| key.start() >= last.end) && is_wanted(key) {
-                values.extend(value_of(text, key.range(), &self.separator));
+        for key in words(text) {
+            if values.last().is_none_or(|last| key.start >= last.end) && is_wanted(&key) {
+                values.extend(value_of(text, key, &self.separator));
             }
         }
         values
     }
+}
+
+fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    let pieces = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !b"_.-".contains(byte));
+    pieces.filter_map(move |word| {
+        let range = start..start + word.len();
+        start = range.end + 1;
+        (!word.is_empty()).then_some(range)
+    })
 }
 
 const SEPARATOR: &str = r#"(?x) ^ (?<closed> \\*["'`] )? \]? (?:
@@ -50,8 +59,8 @@ const KEYLESS: &str = r#"(?xi)
 const REFERENCE: &str = r"\$([A-Za-z_][A-Za-z0-9_]*)|\{([A-Za-z_][A-Za-z0-9_]*)(?:\}|:-)";
 
 static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(|| {
-    let [word, separator, keyless, reference] = [r"[A-Za-z0-9_.\-]+", SEPARATOR, KEYLESS, REFERENCE].map(Regex::new);
-    Some(Patterns { word: word.ok()?, separator: separator.ok()?, keyless: keyless.ok()?, reference: reference.ok()? })
+    let [separator, keyless, reference] = [SEPARATOR, KEYLESS, REFERENCE].map(Regex::new);
+    Some(Patterns { separator: separator.ok()?, keyless: keyless.ok()?, reference: reference.ok()? })
 });
 
 /// The ranges of `text` that look secret, and those in `known`: in order, and not overlapping.
@@ -61,13 +70,13 @@ pub fn secret_ranges(text: &str, known: impl IntoIterator<Item = Range<usize>>) 
     ranges.extend(known);
     let keyless = patterns.keyless.captures_iter(text);
     ranges.extend(keyless.filter_map(|found| found.iter().skip(1).flatten().next().map(|secret| secret.range())));
-    ranges.extend(patterns.values_of(text, |key| is_secret_key(key.as_str())));
+    ranges.extend(patterns.values_of(text, |key| is_secret_key(&text[key.clone()])));
     // A variable that is put into a secret is one too, whatever it is called.
     let references = ranges.iter().filter_map(|range| text.get(range.clone()));
     let references = references.flat_map(|secret| patterns.reference.captures_iter(secret));
     let names: HashSet<&str> = references.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str())).collect();
     if !names.is_empty() {
-        let is_assigned = |key: Match<'_>| names.contains(key.as_str()) && !text[..key.start()].ends_with('$');
+        let is_assigned = |key: &Range<usize>| names.contains(&text[key.clone()]) && !text[..key.start].ends_with('$');
         ranges.extend(patterns.values_of(text, is_assigned));
     }
     ranges.retain(|range| !range.is_empty());

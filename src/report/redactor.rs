@@ -1,8 +1,8 @@
 //! The only way from source files into output.
 
-use std::cell::RefCell;
 use std::fmt;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use serde::Serialize;
@@ -56,7 +56,8 @@ pub struct Redactor<'a> {
     sources: &'a Sources,
     /// What evaluation found to be secret.
     marked: HashMap<FileId, Vec<Range<usize>>>,
-    masks: RefCell<HashMap<FileId, Vec<Range<usize>>>>,
+    /// For each file, what to hide of it, once it is shown.
+    masks: Vec<OnceLock<Box<[Range<usize>]>>>,
 }
 
 impl<'a> Redactor<'a> {
@@ -65,7 +66,7 @@ impl<'a> Redactor<'a> {
         for span in secrets {
             marked.entry(span.file).or_default().push(span.range());
         }
-        Self { sources, marked, masks: RefCell::default() }
+        Self { sources, marked, masks: sources.ids().map(|_| OnceLock::new()).collect() }
     }
 
     pub(super) fn location(&self, span: Span, label: &str) -> Location {
@@ -101,9 +102,8 @@ impl<'a> Redactor<'a> {
             let (file, at) = (top.span.file, self.location(main.span, ""));
             let text = self.sources.text(file);
             let labels = group.iter().map(|(_, label)| (shown_part(text, label.span.range()), clean(&label.text)));
-            let mut masks = self.masks.borrow_mut();
             let marked = self.marked.get(&file).into_iter().flatten().cloned();
-            let secrets = masks.entry(file).or_insert_with(|| mask::secret_ranges(text, marked));
+            let secrets = self.masks[file.0 as usize].get_or_init(|| mask::secret_ranges(text, marked).into());
             let source = if self.sources.is_imported(file) { ", only the values in its map" } else { "" };
             Some((
                 order,

@@ -1,6 +1,8 @@
 //! Answers an engine's questions about what is around one job.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+
+use foldhash::HashSet;
 
 use super::Project;
 use super::exports::{Exports, Topic};
@@ -22,33 +24,40 @@ pub struct Around<'a> {
     /// Which of several equally near exports this replay gets.
     pick: usize,
     most_ties: Cell<usize>,
-    asked_for_others: Cell<bool>,
+    asked: RefCell<HashSet<Topic>>,
 }
 
 impl<'a> Around<'a> {
     pub fn new(project: &'a Project<'a>, exports: &'a Exports, job: &'a Job, pick: usize) -> Self {
-        Self { project, exports, job, pick, most_ties: Cell::new(1), asked_for_others: Cell::new(false) }
+        Self { project, exports, job, pick, most_ties: Cell::new(1), asked: RefCell::default() }
     }
 
     pub fn most_ties(&self) -> usize {
         self.most_ties.get()
     }
 
-    pub fn asked_for_others(&self) -> bool {
-        self.asked_for_others.get()
+    /// The topics on which the replay's outcome depends.
+    pub fn into_asked(self) -> impl Iterator<Item = Topic> {
+        self.asked.into_inner().into_iter()
+    }
+
+    fn nearest(&self, topic: Topic) -> Vec<&'a Shared> {
+        let nearest = self.exports.nearest(self.project, self.job, &topic);
+        self.asked.borrow_mut().insert(topic);
+        nearest
     }
 
     /// The one of `engines` whose catalogs are declared in or near the job's folder.
     fn engine_configured_nearby(&self, engines: &[Engine]) -> Option<Engine> {
-        self.asked_for_others.set(true);
+        self.asked.borrow_mut().extend(engines.iter().copied().map(Topic::Catalogs));
         let own = self.project.sources.place(self.job.home).folder();
         let top = &self.project.deployment.stack(self.job.site.stack).folder;
         for folder in own.ancestors().take(MAX_FOLDERS_UP) {
             // Sharing only the stack's own folder is no evidence, unless both lie directly in it.
             let is_top = top.below(&folder).is_some();
             let has = |engine: &&Engine| {
-                let mut entries = self.exports.below(self.job, &Topic::Catalogs(**engine), &folder);
-                entries.any(|entry| !is_top || entry.folder == own)
+                let entries = self.exports.below(self.project, self.job, &Topic::Catalogs(**engine), &folder);
+                entries.iter().any(|entry| !is_top || self.project.sources.place(entry.home).folder() == own)
             };
             match engines.iter().filter(has).collect::<Vec<_>>().as_slice() {
                 [] if !is_top => {}
@@ -75,16 +84,13 @@ impl Surroundings for Around<'_> {
     }
 
     fn shared(&self, key: &SharedKey) -> Option<&Shared> {
-        self.asked_for_others.set(self.asked_for_others.get() || !matches!(key, SharedKey::Conf(_)));
-        let ties = self.exports.nearest(self.project, self.job, &Topic::Key(key.clone()));
+        let ties = self.nearest(Topic::Key(key.clone()));
         self.most_ties.set(self.most_ties.get().max(ties.len()));
         ties.get(self.pick).or(ties.first()).copied()
     }
 
     fn catalogs_of(&self, engine: Engine) -> Vec<&Declaration> {
-        self.asked_for_others.set(true);
-        let nearest = self.exports.nearest(self.project, self.job, &Topic::Catalogs(engine));
-        nearest
+        self.nearest(Topic::Catalogs(engine))
             .into_iter()
             .filter_map(|item| if let Shared::Catalog(declared) = item { Some(declared) } else { None })
             .collect()

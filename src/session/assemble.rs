@@ -1,5 +1,6 @@
 //! Joins the outcomes of all jobs into one lake, in which each catalog and each use stands once.
 
+use std::any::Any;
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
@@ -12,6 +13,9 @@ use crate::model::{
 };
 use crate::source::{FileId, SkipReason, Span};
 
+/// What is no longer needed, but takes so long to free that it waits until the report is out.
+pub type Leftovers = Option<Box<dyn Any + Send + Sync>>;
+
 #[derive(Debug, Default)]
 pub struct Loaded {
     pub lake: Lake,
@@ -23,6 +27,7 @@ pub struct Loaded {
     /// Every file that was parsed.
     pub files: Vec<FileId>,
     pub failures: Vec<(FileId, String)>,
+    pub leftovers: Leftovers,
 }
 
 /// A fact whose catalog ids are the lake's.

@@ -1,12 +1,16 @@
 //! What jobs leave for each other, indexed so that the nearest is found without a search.
 
+use std::hash::BuildHasher;
+use std::sync::{Arc, OnceLock};
+
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 
 use super::Project;
 use super::job::{Job, Standing};
 use crate::engines::{Export, Shared, SharedKey};
 use crate::model::{Engine, Environment, ProcessId, StackId};
-use crate::source::Place;
+use crate::source::{FileId, Place};
 
 /// Of more exports than this in one folder, the rest are not considered.
 const MAX_CANDIDATES: usize = 64;
@@ -18,77 +22,147 @@ pub enum Topic {
     Catalogs(Engine),
 }
 
+/// An export that is cheap to list again.
+pub struct Offer(Arc<Export>);
+
+impl From<Export> for Offer {
+    fn from(export: Export) -> Self {
+        Self(Arc::new(export))
+    }
+}
+
+/// A topic that a job asked about, with a digest of what its stack held then.
+pub struct Question {
+    about: (StackId, Topic),
+    digest: Option<u64>,
+}
+
+#[derive(Clone, Hash)]
 pub struct Entry {
-    pub item: Shared,
-    pub folder: Place,
+    export: Arc<Export>,
+    pub home: FileId,
     process: Option<ProcessId>,
     standing: Standing,
     environment: Option<Environment>,
 }
 
+/// The exports of one stack on one topic. Most are never asked for, so the rest is worked out on demand.
+#[derive(Default)]
+struct Listing {
+    entries: Vec<Entry>,
+    index: OnceLock<Box<Index>>,
+    digest: OnceLock<u64>,
+}
+
+#[derive(Default)]
+struct Index {
+    /// Each entry is listed under its own folder and under every folder above it.
+    by_folder: HashMap<Place, Vec<usize>>,
+    by_process: HashMap<ProcessId, Vec<usize>>,
+}
+
 #[derive(Default)]
 pub struct Exports {
-    entries: Vec<Entry>,
-    /// Each entry is listed under its own folder and under every folder above it.
-    by_folder: HashMap<(StackId, Topic), HashMap<Place, Vec<usize>>>,
-    by_process: HashMap<(ProcessId, Topic), Vec<usize>>,
+    listings: HashMap<(StackId, Topic), Listing>,
 }
 
 impl Exports {
-    pub fn add(&mut self, project: &Project<'_>, job: &Job, exports: impl Iterator<Item = Export>) {
+    pub fn add(&mut self, project: &Project<'_>, job: &Job, offers: &[Offer]) {
+        let Job { site, home, standing, environment, .. } = *job;
         // A metastore's own site file says where it listens, not where its clients go.
-        if job.site.process.is_some_and(|process| project.deployment.server_of(process).is_some()) {
+        if offers.is_empty() || site.process.is_some_and(|process| project.deployment.server_of(process).is_some()) {
             return;
         }
-        let folder = project.sources.place(job.home).folder();
-        for Export { key, item } in exports {
-            let by_engine =
-                if let Shared::Catalog(declared) = &item { Some(Topic::Catalogs(declared.engine)) } else { None };
-            for topic in by_engine.into_iter().chain([Topic::Key(key)]) {
-                if let Some(process) = job.site.process {
-                    self.by_process.entry((process, topic.clone())).or_default().push(self.entries.len());
-                }
-                let folders = self.by_folder.entry((job.site.stack, topic)).or_default();
-                folder.ancestors().for_each(|folder| folders.entry(folder).or_default().push(self.entries.len()));
+        for Offer(export) in offers {
+            let by_engine = if let Shared::Catalog(declared) = &export.item {
+                Some(Topic::Catalogs(declared.engine))
+            } else {
+                None
+            };
+            for topic in by_engine.into_iter().chain([Topic::Key(export.key.clone())]) {
+                let listing = self.listings.entry((site.stack, topic)).or_default();
+                listing.entries.push(Entry {
+                    export: export.clone(),
+                    home,
+                    process: site.process,
+                    standing,
+                    environment,
+                });
+                (listing.index, listing.digest) = Default::default();
             }
-            let Job { standing, environment, .. } = *job;
-            self.entries.push(Entry { item, folder: folder.clone(), process: job.site.process, standing, environment });
         }
+    }
+
+    pub fn question(&self, job: &Job, topic: Topic) -> Question {
+        let about = (job.site.stack, topic);
+        Question { digest: self.digest(&about), about }
+    }
+
+    pub fn answers_as_before(&self, question: &Question) -> bool {
+        self.digest(&question.about) == question.digest
+    }
+
+    fn digest(&self, about: &(StackId, Topic)) -> Option<u64> {
+        let listing = self.listings.get(about)?;
+        Some(*listing.digest.get_or_init(|| FixedState::default().hash_one(&listing.entries)))
+    }
+
+    fn listing(&self, job: &Job, topic: &Topic) -> Option<&Listing> {
+        self.listings.get(&(job.site.stack, topic.clone()))
     }
 
     /// The exports at or below `folder` that can run together with `job`.
-    pub fn below(&self, job: &Job, topic: &Topic, folder: &Place) -> impl Iterator<Item = &Entry> + use<'_> {
-        let listed = self.by_folder.get(&(job.site.stack, topic.clone())).and_then(|folders| folders.get(folder));
-        self.alike(job, listed)
-    }
-
-    fn alike<'a>(&'a self, job: &Job, listed: Option<&'a Vec<usize>>) -> impl Iterator<Item = &'a Entry> + use<'a> {
-        let environment = job.environment;
-        let entries = listed.into_iter().flatten().take(MAX_CANDIDATES).map(|&index| &self.entries[index]);
-        entries.filter(move |entry| Environment::alike(entry.environment, environment))
+    pub fn below(&self, project: &Project<'_>, job: &Job, topic: &Topic, folder: &Place) -> Vec<&Entry> {
+        let below = |listing| Listing::alike(listing, job, listing.index(project).by_folder.get(folder)).collect();
+        self.listing(job, topic).map(below).unwrap_or_default()
     }
 
     /// The distinct exports that are nearest to `job`: its own container's, or else the closest by folder.
     pub fn nearest(&self, project: &Project<'_>, job: &Job, topic: &Topic) -> Vec<&Shared> {
+        let Some(listing) = self.listing(job, topic) else { return Vec::new() };
+        let index = listing.index(project);
         // A configuration file is read by one container, whereas a catalog can be reached from any.
         let is_conf = matches!(topic, Topic::Key(SharedKey::Conf(_)));
         let is_ours = |entry: &&Entry| !is_conf || entry.process.is_none_or(|process| job.may_run_in(project, process));
-        let own = job.site.process.and_then(|process| self.by_process.get(&(process, topic.clone())));
-        let mut found: Vec<&Entry> = self.alike(job, own.filter(|_| is_conf)).collect();
+        let own = job.site.process.and_then(|process| index.by_process.get(&process));
+        let mut found: Vec<&Entry> = listing.alike(job, own.filter(|_| is_conf)).collect();
         let mut folders = project.sources.place(job.home).folder().ancestors();
         while found.is_empty() {
             let Some(folder) = folders.next() else { break };
-            found = self.below(job, topic, &folder).filter(is_ours).collect();
+            found = listing.alike(job, index.by_folder.get(&folder)).filter(is_ours).collect();
         }
         if found.iter().any(|entry| entry.standing > Standing::Loose) {
             found.retain(|entry| entry.standing > Standing::Loose);
         }
         let mut items: Vec<&Shared> = Vec::new();
         for entry in found {
-            if !items.contains(&&entry.item) {
-                items.push(&entry.item);
+            if !items.contains(&&entry.export.item) {
+                items.push(&entry.export.item);
             }
         }
         items
+    }
+}
+
+impl Listing {
+    fn index(&self, project: &Project<'_>) -> &Index {
+        self.index.get_or_init(|| {
+            let mut index = Box::<Index>::default();
+            for (position, entry) in self.entries.iter().enumerate() {
+                if let Some(process) = entry.process {
+                    index.by_process.entry(process).or_default().push(position);
+                }
+                for folder in project.sources.place(entry.home).folder().ancestors() {
+                    index.by_folder.entry(folder).or_default().push(position);
+                }
+            }
+            index
+        })
+    }
+
+    fn alike<'a>(&'a self, job: &Job, listed: Option<&'a Vec<usize>>) -> impl Iterator<Item = &'a Entry> + use<'a> {
+        let environment = job.environment;
+        let entries = listed.into_iter().flatten().take(MAX_CANDIDATES).map(|&position| &self.entries[position]);
+        entries.filter(move |entry| Environment::alike(entry.environment, environment))
     }
 }

@@ -21,7 +21,7 @@ const MAX_LAUNCH_DEPTH: usize = 4;
 const MAX_PLACEMENTS: usize = 8;
 
 /// How much the files show of where a job runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Standing {
     /// Nothing mounts or runs it.
     Loose,
@@ -52,7 +52,7 @@ pub struct Job {
 }
 
 /// The jobs of every process and manifest in `stacks`.
-pub fn of_deployment(project: &Project<'_>, stacks: &BTreeSet<StackId>) -> Vec<Job> {
+pub fn of_deployment(project: &Project<'_>, stacks: &BTreeSet<StackId>) -> impl ParallelIterator<Item = Job> {
     let deployment = project.deployment;
     let processes: Vec<ProcessId> =
         stacks.iter().flat_map(|&stack| deployment.stack(stack).processes.clone()).collect();
@@ -60,12 +60,7 @@ pub fn of_deployment(project: &Project<'_>, stacks: &BTreeSet<StackId>) -> Vec<J
         let job = Job::in_process(project, manifest.process, manifest.document.span.file);
         job.evaluate(project, |scope| eval::document(manifest.document.clone(), scope))
     });
-    processes
-        .par_iter()
-        .with_max_len(1)
-        .flat_map_iter(|&process| of_process(project, process))
-        .chain(of_manifests)
-        .collect()
+    processes.into_par_iter().with_max_len(1).flat_map_iter(|process| of_process(project, process)).chain(of_manifests)
 }
 
 fn of_process(project: &Project<'_>, id: ProcessId) -> Vec<Job> {
@@ -101,7 +96,7 @@ fn of_process(project: &Project<'_>, id: ProcessId) -> Vec<Job> {
 pub fn of_file(project: &Project<'_>, file: FileId) -> Vec<Job> {
     let Project { sources, deployment, .. } = *project;
     let language = Language::of(sources.place(file).name(), sources.text(file));
-    let is_settings = matches!(language, Language::Properties | Language::Json | Language::Yaml | Language::Xml);
+    let is_settings = is_settings(language);
     let everywhere = deployment.placements(sources, file);
     let (mut jobs, stacks, loose) = (Vec::new(), deployment.stacks_of(sources, file), OnceCell::new());
     for &stack in &stacks {
@@ -146,6 +141,10 @@ pub fn of_file(project: &Project<'_>, file: FileId) -> Vec<Job> {
     let dbt_runs: Vec<Job> = jobs.iter().flat_map(|job| super::dbt::runs(project, job)).collect();
     jobs.extend(dbt_runs);
     jobs
+}
+
+pub fn is_settings(language: Language) -> bool {
+    matches!(language, Language::Properties | Language::Json | Language::Yaml | Language::Xml)
 }
 
 /// Whether each job is still needed: a file that something runs is not also run by itself.

@@ -5,78 +5,56 @@ mod around;
 mod assemble;
 mod dbt;
 mod exports;
+mod guard;
 mod job;
 mod names;
 mod outside;
 mod project;
 mod publish;
+mod replay;
 mod secrets;
 mod store;
 mod worklist;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use rayon::prelude::*;
 
 pub use address::Url;
-pub use assemble::{Loaded, PlacedFact};
+pub use assemble::{Leftovers, Loaded, PlacedFact};
 pub use outside::join;
 pub use project::Project;
 
-use self::around::Around;
 use self::exports::Exports;
-use self::job::Job;
+use self::guard::{Failure, guard, keep_results};
+use self::replay::Replayed;
 use self::worklist::Worklist;
-use crate::engines::{self, Outcome};
-use crate::eval::EventKind;
 use crate::source::FileId;
+use crate::syntax::Language;
 
 /// Each round parses the files that name what the one before found.
 const MAX_ROUNDS: usize = 4;
-/// A job is replayed for at most this many equally near configurations.
-const MAX_TIES: usize = 6;
-/// Costly jobs lie side by side, so threads share them out in small runs.
-const JOBS_PER_TASK: usize = 8;
-
-/// A job with what it gave in each of its replays.
-struct Replayed {
-    job: Job,
-    outcomes: Vec<Outcome>,
-    /// Whether it looked for a catalog or table of another job, so that the answer may change.
-    depends_on_others: bool,
-}
 
 pub fn load(project: &Project<'_>, parse_everything: bool) -> Loaded {
     let mut worklist = Worklist::new(project, parse_everything);
-    let mut failures = Vec::new();
-    let mut jobs = job::of_deployment(project, worklist.stacks());
-    let mut done: Vec<Replayed> = Vec::new();
-    let mut files = worklist.seeds();
+    let (mut failures, none) = (Vec::new(), Exports::default());
+    let deployed = job::of_deployment(project, worklist.stacks())
+        .map(|job| guard(job.home, || Replayed::new(project, &none, job)))
+        .collect();
+    let mut done: Vec<Replayed> = keep_results(deployed, &mut failures).collect();
+    let (mut files, mut first_new) = (worklist.seeds(), 0);
     for _ in 0..MAX_ROUNDS {
-        let evaluated: Vec<_> =
-            files.par_iter().with_max_len(1).map(|&file| guard(file, || job::of_file(project, file))).collect();
-        jobs.extend(keep_results(evaluated, &mut failures).into_iter().flatten());
-        let first_new = done.len();
-        done.extend(jobs.drain(..).map(|job| Replayed { job, outcomes: Vec::new(), depends_on_others: true }));
+        add_files(project, files, &mut done, &mut failures);
 
         // Configuration files come first, then the catalogs that they help to declare, then the uses of those.
-        let mut exports = Exports::default();
         let is_kept = job::not_run_by_another(done.iter().map(|replayed| &replayed.job));
-        for (replayed, _) in done.iter().zip(&is_kept).filter(|(_, is_kept)| **is_kept) {
-            let documents = replayed.job.evaluation.events.iter().filter_map(|event| match &event.kind {
-                EventKind::Settings(document) if !is_astray(&replayed.job) => engines::confs(document),
-                _ => None,
-            });
-            exports.add(project, &replayed.job, documents);
-        }
-        replay_all(project, &exports, &mut done[first_new..], &mut failures);
+        first_new = is_kept[..first_new].iter().filter(|is_kept| **is_kept).count();
         let mut kept = is_kept.into_iter();
         done.retain(|_| kept.next().unwrap_or(true));
-        for Replayed { job, outcomes, .. } in &done {
-            exports.add(project, job, outcomes.iter().flat_map(|outcome| outcome.exports.iter().cloned()));
-        }
-        replay_all(project, &exports, &mut done, &mut failures);
+        let mut exports = confs(project, &done);
+        failures.extend(replay::update(project, &exports, &mut done[first_new..]));
+        done.iter().for_each(|replayed| exports.add(project, &replayed.job, &replayed.exports));
+        failures.extend(replay::update(project, &exports, &mut done));
 
+        first_new = done.len();
         files = worklist.next(
             done.iter().flat_map(|replayed| replayed.outcomes.iter().map(|outcome| (replayed.job.site.stack, outcome))),
         );
@@ -87,57 +65,24 @@ pub fn load(project: &Project<'_>, parse_everything: bool) -> Loaded {
     failures.sort();
     failures.dedup();
     let (loaded, secrets) = rayon::join(|| assemble::assemble(project, &done), || secrets::spans(&done));
-    // Freeing the events takes as long as pairing the tables, which need not wait for it.
-    rayon::spawn(|| drop(done));
-    Loaded { failures, secrets, ..loaded }
+    Loaded { failures, secrets, leftovers: Some(Box::new(done)), ..loaded }
 }
 
-/// Whether the job is a configuration file in a folder where its engine does not look.
-fn is_astray(job: &Job) -> bool {
-    job.mounted_at.as_ref().is_some_and(|path| engines::is_unread_defaults(path, &job.variables))
-}
-
-fn replay_all(project: &Project<'_>, exports: &Exports, all: &mut [Replayed], failures: &mut Vec<(FileId, String)>) {
-    let pending = all.par_iter_mut().with_max_len(JOBS_PER_TASK).filter(|replayed| replayed.depends_on_others);
-    let results: Vec<_> =
-        pending.map(|replayed| guard(replayed.job.home, || replay(project, exports, replayed))).collect();
-    keep_results(results, failures);
-}
-
-fn replay(project: &Project<'_>, exports: &Exports, replayed: &mut Replayed) {
-    let job = &replayed.job;
-    (replayed.outcomes, replayed.depends_on_others) = (Vec::new(), false);
-    let mut ties = 1;
-    while replayed.outcomes.len() < ties.min(MAX_TIES) {
-        let around = Around::new(project, exports, job, replayed.outcomes.len());
-        replayed.outcomes.push(engines::replay(&job.evaluation.events, job.launch.as_ref(), &around));
-        replayed.depends_on_others |= around.asked_for_others();
-        ties = ties.max(around.most_ties());
+/// Appends the jobs of `files`, in their order. Settings go first, so that programs rarely need a second replay.
+fn add_files(project: &Project<'_>, files: Vec<FileId>, done: &mut Vec<Replayed>, failures: &mut Vec<Failure>) {
+    let first_new = done.len();
+    let is_settings = |&file: &FileId| job::is_settings(Language::of(project.sources.place(file).name(), ""));
+    for files in <[Vec<FileId>; 2]>::from(files.into_iter().partition(is_settings)) {
+        let exports = if files.is_empty() { continue } else { confs(project, done) };
+        let jobs_of = |file| job::of_file(project, file).into_iter().map(|job| Replayed::new(project, &exports, job));
+        let results = files.par_iter().with_max_len(1).map(|&file| guard(file, || Vec::from_iter(jobs_of(file))));
+        done.extend(keep_results(results.collect(), failures).flatten());
     }
+    done[first_new..].sort_by_cached_key(|replayed| replayed.job.root);
 }
 
-/// A bug that one file triggers must not cost the findings in the others.
-fn guard<T>(file: FileId, work: impl FnOnce() -> T) -> Result<T, (FileId, String)> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-        let cause = panic.downcast_ref::<&str>().map(|cause| (*cause).to_owned());
-        // A formatted message may quote the file, and so a secret.
-        (file, cause.unwrap_or_else(|| "an internal error".to_owned()))
-    })
-}
-
-fn keep_results<T>(results: Vec<Result<T, (FileId, String)>>, failures: &mut Vec<(FileId, String)>) -> Vec<T> {
-    results.into_iter().filter_map(|result| result.map_err(|failure| failures.push(failure)).ok()).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_panic_is_reported_with_its_file_and_costs_nothing_else() {
-        let results = vec![guard(FileId(3), || panic!("out of range")), guard(FileId(4), || 7)];
-        let mut failures = Vec::new();
-        assert_eq!(keep_results(results, &mut failures), [7]);
-        assert_eq!(failures, [(FileId(3), "out of range".to_owned())]);
-    }
+fn confs(project: &Project<'_>, all: &[Replayed]) -> Exports {
+    let mut exports = Exports::default();
+    all.iter().for_each(|replayed| exports.add(project, &replayed.job, &replayed.confs));
+    exports
 }

@@ -1,24 +1,26 @@
 //! The catalogs and tables found so far, as words to look for in the files that have not been parsed.
 
-use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, Match};
-use foldhash::HashSet;
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Match};
+use compact_str::{CompactString, format_compact};
+use foldhash::{HashMap, HashSet};
 
+use super::Project;
 use crate::engines::Outcome;
 use crate::model::{HOLE, Role, StackId};
 
 /// Shorter names match too much to mean anything.
 const MIN_WORD_LENGTH: usize = 2;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Word {
     /// In lower case.
-    text: String,
+    text: CompactString,
     kind: Kind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Kind {
     /// `catalog.`
     Catalog,
@@ -29,37 +31,72 @@ enum Kind {
 }
 
 pub struct Names {
-    /// Each with the stacks that it was found in.
-    words: Vec<(Word, Vec<StackId>)>,
-    finder: Option<AhoCorasick>,
+    by_stack: HashMap<StackId, Words>,
+    /// Filled when there are several roots, since a file can pair with any stack of another one.
+    by_root: HashMap<usize, Words>,
+}
+
+#[derive(Default)]
+pub struct Words {
+    words: Vec<Word>,
+    finder: OnceLock<Option<AhoCorasick>>,
 }
 
 impl Names {
-    /// The names in `outcomes` that are not in `searched`, to which they are added; `None` if there are none.
-    pub fn new(outcomes: &[(StackId, &Outcome)], searched: &mut HashSet<(StackId, Word)>) -> Option<Self> {
-        let mut words: BTreeMap<Word, Vec<StackId>> = BTreeMap::new();
+    /// The names in `outcomes` that are not in `searched`, to which they are added.
+    pub fn new(
+        project: &Project<'_>,
+        outcomes: &[(StackId, &Outcome)],
+        searched: &mut HashSet<(StackId, Word)>,
+    ) -> Self {
+        let mut names = Self { by_stack: HashMap::default(), by_root: HashMap::default() };
         for &(stack, outcome) in outcomes {
             for word in words_in(outcome).filter(|word| searched.insert((stack, word.clone()))) {
-                words.entry(word).or_default().push(stack);
+                if project.sources.roots.len() > 1 {
+                    let root = project.deployment.stack(stack).folder.root;
+                    names.by_root.entry(root).or_default().words.push(word.clone());
+                }
+                names.by_stack.entry(stack).or_default().words.push(word);
             }
         }
-        let finder = AhoCorasick::builder().ascii_case_insensitive(true).build(words.keys().map(|word| &word.text));
-        (!words.is_empty()).then(|| Self { words: words.into_iter().collect(), finder: finder.ok() })
+        names
     }
 
-    /// Whether `text` has a name that was found in a stack that `counts`.
-    pub fn are_in(&self, text: &str, is_sql: bool, counts: impl Fn(StackId) -> bool) -> bool {
-        let is_meant = |found: Match| {
-            let (word, stacks) = &self.words[found.pattern()];
-            let fits = match word.kind {
+    /// The names that a file of `stacks` in `root` can pair with.
+    pub fn around(&self, stacks: &[StackId], root: usize) -> Vec<&Words> {
+        let elsewhere = self.by_root.iter().filter(|(other, _)| **other != root).map(|(_, words)| words);
+        stacks.iter().filter_map(|stack| self.by_stack.get(stack)).chain(elsewhere).collect()
+    }
+}
+
+impl Words {
+    pub fn are_in(&self, text: &str, is_sql: bool) -> bool {
+        let finder = self.finder.get_or_init(|| {
+            let mut builder = AhoCorasick::builder();
+            builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA)).prefilter(false);
+            builder.build(self.words.iter().map(|word| word.text.as_bytes())).ok()
+        });
+        let Some(finder) = finder else { return true };
+        let is_in = |text: &str| {
+            finder.find_overlapping_iter(text).any(|found: Match| match self.words[found.pattern()].kind {
                 Kind::Catalog => starts_name(text, found.start()),
                 Kind::Qualified => true,
                 Kind::Bare => is_sql,
-            };
-            fits && stacks.iter().any(|&stack| counts(stack))
+            })
         };
-        self.finder.as_ref().is_none_or(|finder| finder.find_overlapping_iter(text).any(is_meant))
+        if is_sql { is_in(text) } else { lines_with_a_dot(text).any(is_in) }
     }
+}
+
+fn lines_with_a_dot(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (bytes, dot) = (text.as_bytes(), memchr::memchr(b'.', text.as_bytes())?);
+        let start = memchr::memrchr(b'\n', &bytes[..dot]).map_or(0, |before| before + 1);
+        let end = memchr::memchr(b'\n', &bytes[dot..]).map_or(bytes.len(), |length| dot + length);
+        let line = &text[start..end];
+        text = &text[end..];
+        Some(line)
+    })
 }
 
 /// A catalog is the first part of a name, which `iceberg` in `org.apache.iceberg.Table` is not.
@@ -73,13 +110,14 @@ fn starts_name(text: &str, at: usize) -> bool {
 
 fn words_in(outcome: &Outcome) -> impl Iterator<Item = Word> {
     let catalogs = outcome.declarations.iter().filter(|declared| declared.role != Role::RawFiles);
-    let catalogs = catalogs.filter_map(|declared| Some((format!("{}.", declared.name.known()?), Kind::Catalog)));
+    let catalogs =
+        catalogs.filter_map(|declared| Some((format_compact!("{}.", declared.name.known()?), Kind::Catalog)));
     let uses = outcome.uses.iter().filter(|used| outcome.declarations[used.catalog.0].role != Role::RawFiles);
     let tables = uses.flat_map(|used| {
         let namespace = used.table.namespace.last().and_then(|level| level.known());
         let name = used.table.name.masked().split(HOLE).next().unwrap_or_default();
-        let qualified = namespace.map(|namespace| (format!("{namespace}.{name}"), Kind::Qualified));
-        qualified.into_iter().chain([(name.to_owned(), Kind::Bare)])
+        let qualified = namespace.map(|namespace| (format_compact!("{namespace}.{name}"), Kind::Qualified));
+        qualified.into_iter().chain([(name.into(), Kind::Bare)])
     });
     let words = catalogs.chain(tables).filter(|(text, _)| text.len() >= MIN_WORD_LENGTH);
     words.map(|(text, kind)| Word { text: text.to_ascii_lowercase(), kind })

@@ -3,25 +3,24 @@
 use rayon::prelude::*;
 
 use super::Replayed;
-use super::job::Job;
 use crate::engines::Outcome;
-use crate::eval::EventKind;
+use crate::eval::{Event, EventKind};
 use crate::model::secret::secret_spans;
 use crate::model::{Data, Setting, Settings, Value};
 use crate::source::Span;
 use crate::syntax::sql::Statement;
 
 pub(super) fn spans(all: &[Replayed]) -> Vec<Span> {
-    let mut spans: Vec<Span> =
-        all.par_iter().flat_map_iter(|replayed| spans_in(&replayed.job, &replayed.outcomes)).collect();
+    let of_job = |replayed: &Replayed| [replayed.secrets.clone(), in_outcomes(&replayed.outcomes)].concat();
+    let mut spans: Vec<Span> = all.par_iter().flat_map_iter(of_job).collect();
     spans.sort_unstable();
     spans.dedup();
     spans
 }
 
-fn spans_in(job: &Job, outcomes: &[Outcome]) -> Vec<Span> {
+pub(super) fn in_events(events: &[Event]) -> Vec<Span> {
     let mut spans = Vec::new();
-    for event in &job.evaluation.events {
+    for event in events {
         match &event.kind {
             EventKind::Settings(document) => mark_tree(&mut spans, &document.data),
             EventKind::Call(call) => {
@@ -45,6 +44,11 @@ fn spans_in(job: &Job, outcomes: &[Outcome]) -> Vec<Span> {
             }
         }
     }
+    spans
+}
+
+fn in_outcomes(outcomes: &[Outcome]) -> Vec<Span> {
+    let mut spans = Vec::new();
     for declared in outcomes.iter().flat_map(|outcome| &outcome.declarations) {
         spans.extend(declared.secrets.values().flat_map(|secret| secret.spans()));
         spans.extend(declared.properties.values().flat_map(|Setting { key, value }| secret_spans(key.masked(), value)));

@@ -18,6 +18,9 @@ use crate::syntax::pattern::Pattern;
 /// The description of a catalog server's API is long, and configures nothing.
 static DESCRIBES_API: Pattern = Pattern::new(r#"(?m)^(openapi|swagger): *["']?[23]\."#);
 
+/// The schemas in an operator's manifest run to megabytes, in which any short name turns up.
+static INSTALLS_OPERATOR: Pattern = Pattern::new(r"\nkind: CustomResourceDefinition");
+
 pub struct Worklist<'a> {
     project: &'a Project<'a>,
     /// The stacks that hold a lakehouse keyword.
@@ -89,13 +92,14 @@ impl<'a> Worklist<'a> {
             .collect();
         let is_beside = |&mut (id, is_sql): &mut _| is_sql && folders.contains(&folder_of(id));
         let mut joined: Vec<_> = self.waiting.extract_if(.., is_beside).collect();
-        if !self.waiting.is_empty()
-            && let Some(names) = Names::new(&outcomes, &mut self.searched)
-        {
+        if !self.waiting.is_empty() {
+            let names = Names::new(self.project, &outcomes, &mut self.searched);
             let (naming, waiting): (Vec<_>, _) = self.waiting.par_iter().partition(|&&(id, is_sql)| {
-                let (own, root) = (deployment.stacks_of(sources, id), sources.place(id).root);
-                let can_pair = |stack| own.contains(&stack) || deployment.stack(stack).folder.root != root;
-                sources.peek(id, |text| names.are_in(text, is_sql, can_pair))
+                let around = names.around(&deployment.stacks_of(sources, id), sources.place(id).root);
+                let names_any = |text: &str| {
+                    !INSTALLS_OPERATOR.is_match(text) && around.iter().any(|words| words.are_in(text, is_sql))
+                };
+                !around.is_empty() && sources.peek(id, names_any)
             });
             self.waiting = waiting;
             joined.extend::<Vec<(FileId, bool)>>(naming);

@@ -3,6 +3,7 @@
 use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::{Range, Ranged};
 use jsonc_parser::{CollectOptions, ParseOptions};
+use serde::de::IgnoredAny;
 
 use super::escapes::unescape;
 use super::pattern::Pattern;
@@ -15,16 +16,11 @@ static PLACEHOLDER: Pattern = Pattern::new(
 
 /// Numbers and booleans are text. Duplicate keys are kept.
 pub fn parse(text: &Value) -> Result<Data, Problem> {
-    parse_without(text, &[])
-}
-
-/// Like [`parse`], leaving out what is under any of `keys`, at any depth.
-pub fn parse_without(text: &Value, keys: &[&str]) -> Result<Data, Problem> {
     let text = &text.strip_prefix("\u{feff}").unwrap_or_else(|| text.clone());
     let options =
         ParseOptions { allow_missing_commas: false, allow_single_quoted_strings: false, ..ParseOptions::default() };
     let read = |source: &str| match jsonc_parser::parse_to_ast(source, &CollectOptions::default(), &options) {
-        Ok(parsed) => Ok(parsed.value.map_or(Data::Null, |node| data(&node, text, keys))),
+        Ok(parsed) => Ok(parsed.value.map_or(Data::Null, |node| data(&node, text))),
         Err(error) => {
             let span = text.slice(error.range().start..error.range().end).span();
             Err(Problem::new(span, format!("invalid JSON: {}", error.kind().to_string().to_lowercase())))
@@ -36,6 +32,22 @@ pub fn parse_without(text: &Value, keys: &[&str]) -> Result<Data, Problem> {
     }
 }
 
+/// `text` with `null` for each long list or map that is under `key`, which is much quicker than parsing those.
+pub fn without(text: &Value, key: &str) -> Value {
+    const MIN_BYTES: usize = 64;
+    let (source, key, mut done) = (text.masked(), format!("\"{key}\":"), 0);
+    let values = memchr::memmem::find_iter(source.as_bytes(), &key).filter_map(|found| {
+        let start = Some(found + key.len()).filter(|&start| start > done)?;
+        let mut values = serde_json::Deserializer::from_str(&source[start..]).into_iter::<IgnoredAny>();
+        // Trying again after an error could take quadratic time.
+        done = if matches!(values.next(), Some(Ok(_))) { start + values.byte_offset() } else { usize::MAX };
+        (MIN_BYTES..source.len())
+            .contains(&(done - start))
+            .then(|| (start..done, Value::text("null", text.span_of(start..done))))
+    });
+    text.splice(values)
+}
+
 /// Keeps every offset, so that the parser's ranges index into the real text.
 fn placeholders_as_numbers(text: &str) -> String {
     let mut filled = text.to_owned();
@@ -45,16 +57,17 @@ fn placeholders_as_numbers(text: &str) -> String {
     filled
 }
 
-fn data(node: &Node<'_>, text: &Value, left_out: &[&str]) -> Data {
+fn data(node: &Node<'_>, text: &Value) -> Data {
     match node {
         Node::NullKeyword(_) => Data::Null,
-        Node::Array(array) => Data::List(array.elements.iter().map(|item| data(item, text, left_out)).collect()),
-        Node::Object(object) => {
-            let kept = object.properties.iter().filter(|entry| !left_out.contains(&entry.name.as_str()));
-            Data::Map(
-                kept.map(|entry| (scalar(entry.name.range(), text), data(&entry.value, text, left_out))).collect(),
-            )
-        }
+        Node::Array(array) => Data::List(array.elements.iter().map(|item| data(item, text)).collect()),
+        Node::Object(object) => Data::Map(
+            object
+                .properties
+                .iter()
+                .map(|entry| (scalar(entry.name.range(), text), data(&entry.value, text)))
+                .collect(),
+        ),
         Node::StringLit(_) | Node::NumberLit(_) | Node::BooleanLit(_) => Data::Text(scalar(node.range(), text)),
     }
 }

@@ -38,7 +38,8 @@ pub fn evaluate(language: Language, text: &Value, scope: Scope<'_>) -> Evaluatio
     let (sources, file) = (scope.sources, text.span().file);
     let is_whole_file =
         text.as_whole_file(sources).is_some() && Language::of(sources.place(file).name(), text.masked()) == language;
-    let program = if is_whole_file {
+    // Nothing imports a notebook, so its tree is not worth keeping.
+    let program = if is_whole_file && language != Language::Notebook {
         program::of_file(sources, file, language)
     } else {
         Arc::new(program::parse(language, text))

@@ -11,7 +11,7 @@ static LINE_MAGIC: Pattern =
     Pattern::new(r"(?m)^[ \t]*(?:[A-Za-z_][0-9A-Za-z_]*[ \t]*=[ \t]*)?((?:![^=\n]|%[A-Za-z])(?:\\\r?\n|.)*)");
 
 pub(super) fn read_jupyter(program: &mut Program, text: &Value) {
-    let notebook = match json::parse_without(text, &["outputs", "attachments"]) {
+    let notebook = match json::parse(&json::without(text, "outputs")) {
         Ok(notebook) => notebook,
         Err(problem) => return program.problem = Some(problem),
     };

@@ -1,0 +1,75 @@
+//! Plays jobs through the engines, and again only when something that they asked for has changed.
+
+use rayon::prelude::*;
+
+use super::around::Around;
+use super::exports::{Exports, Offer, Question};
+use super::guard::{Failure, guard};
+use super::job::Job;
+use super::{Project, secrets};
+use crate::engines::{self, Outcome};
+use crate::eval::EventKind;
+use crate::source::Span;
+
+/// A job is replayed for at most this many equally near configurations.
+const MAX_TIES: usize = 6;
+/// Costly jobs lie side by side, so threads share them out in small runs.
+const JOBS_PER_TASK: usize = 4;
+
+/// A job with what it gave in each of its replays.
+pub struct Replayed {
+    pub job: Job,
+    pub outcomes: Vec<Outcome>,
+    /// The engine configurations among its documents.
+    pub confs: Vec<Offer>,
+    /// What its outcomes leave for other jobs.
+    pub exports: Vec<Offer>,
+    /// The spans that feed a secret in its events.
+    pub secrets: Vec<Span>,
+    asked: Vec<Question>,
+}
+
+impl Replayed {
+    /// Replays a job that has just been evaluated, while its events are still in the processor's cache.
+    pub fn new(project: &Project<'_>, exports: &Exports, job: Job) -> Self {
+        let confs = job.evaluation.events.iter().filter_map(|event| match &event.kind {
+            EventKind::Settings(document) if !is_astray(&job) => engines::confs(document).map(Offer::from),
+            _ => None,
+        });
+        let (confs, secrets) = (confs.collect(), secrets::in_events(&job.evaluation.events));
+        let mut replayed = Self { job, outcomes: Vec::new(), confs, exports: Vec::new(), secrets, asked: Vec::new() };
+        replayed.replay(project, exports);
+        replayed
+    }
+
+    fn replay(&mut self, project: &Project<'_>, exports: &Exports) {
+        let job = &self.job;
+        (self.outcomes, self.exports, self.asked) = Default::default();
+        let (mut ties, mut asked) = (1, Vec::new());
+        while self.outcomes.len() < ties.min(MAX_TIES) {
+            let around = Around::new(project, exports, job, self.outcomes.len());
+            let mut outcome = engines::replay(&job.evaluation.events, job.launch.as_ref(), &around);
+            self.exports.extend(std::mem::take(&mut outcome.exports).into_iter().map(Offer::from));
+            self.outcomes.push(outcome);
+            ties = ties.max(around.most_ties());
+            asked.extend(around.into_asked().map(|topic| exports.question(job, topic)));
+        }
+        if asked.is_empty() {
+            self.job.evaluation.events = Vec::new();
+        }
+        self.asked = asked;
+    }
+}
+
+/// Replays the jobs to which `exports` would give another answer than they got.
+pub fn update(project: &Project<'_>, exports: &Exports, all: &mut [Replayed]) -> Vec<Failure> {
+    let is_stale = |replayed: &Replayed| !replayed.asked.iter().all(|question| exports.answers_as_before(question));
+    (all.par_iter_mut().with_max_len(JOBS_PER_TASK).filter(|replayed| is_stale(replayed)))
+        .filter_map(|replayed| guard(replayed.job.home, || replayed.replay(project, exports)).err())
+        .collect()
+}
+
+/// Whether the job is a configuration file in a folder where its engine does not look.
+fn is_astray(job: &Job) -> bool {
+    job.mounted_at.as_ref().is_some_and(|path| engines::is_unread_defaults(path, &job.variables))
+}
