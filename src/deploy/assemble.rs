@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::build::Build;
 use super::cluster::ClusterIndex;
 use super::network::{Alias, Directory};
@@ -97,7 +99,8 @@ impl Deployment {
                 && sources.file(*file).skipped.is_none()
                 && !self.describes(*file)
         };
-        let unbuilt = sources.ids().filter(is_unbuilt).filter_map(|file| Some((file, unbuilt_image(sources, file)?)));
+        let files: Vec<_> = sources.ids().filter(is_unbuilt).collect();
+        let unbuilt = files.into_par_iter().filter_map(|file| Some((file, unbuilt_image(sources, file)?)));
         let unbuilt: Vec<_> = unbuilt.map(|(file, unit)| (file, unit, self.stacks_of(sources, file))).collect();
         for (file, unit, stacks) in unbuilt {
             stacks.iter().for_each(|stack| self.add_process(sources, *stack, unit.clone()));

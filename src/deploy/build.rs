@@ -164,8 +164,16 @@ impl Stage<'_> {
         let Ok(glob) = GlobBuilder::new(&place.path).literal_separator(true).build() else { return Vec::new() };
         let (glob, folder) = (glob.compile_matcher(), place.ancestors().find(|above| !above.path.contains(['*', '?'])));
         let candidates = folder.iter().flat_map(|folder| sources.below(folder));
+        let depth = place.components().count();
         let mut found: Vec<_> = candidates
-            .filter_map(|file| sources.place(file).ancestors().find(|place| glob.is_match(&place.path)))
+            .filter_map(|file| {
+                let file = sources.place(file);
+                let mut paths = std::iter::once(file.path.as_str()).chain(file.folders_above());
+                // Only `**` matches at another depth than its own.
+                let may_match = |path: &str| pattern.contains("**") || path.split('/').count() == depth;
+                let path = paths.find(|path| may_match(path) && glob.is_match(path))?;
+                Some(Place { root: file.root, path: path.to_owned() })
+            })
             .collect();
         found.dedup();
         found

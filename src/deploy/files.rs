@@ -173,19 +173,19 @@ pub fn exists(sources: &Sources, place: &Place) -> bool {
 /// `path` from the top of the file system, with no `.`, `..` or final slash.
 pub fn absolute(folder: Option<&str>, path: &str) -> String {
     let folder = folder.filter(|_| !path.starts_with('/')).unwrap_or_default();
-    format!("/{}", components(&format!("{folder}/{path}")).join("/"))
+    let mut absolute = String::with_capacity(folder.len() + path.len() + 2);
+    for name in folder.split('/').chain(path.split('/')) {
+        match name {
+            "" | "." => {}
+            ".." => absolute.truncate(absolute.rfind('/').unwrap_or(0)),
+            name => absolute.extend(["/", name]),
+        }
+    }
+    if absolute.is_empty() { "/".to_owned() } else { absolute }
 }
 
 fn components(path: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    for name in path.split('/') {
-        match name {
-            "" | "." => {}
-            ".." => drop(names.pop()),
-            name => names.push(name.to_owned()),
-        }
-    }
-    names
+    absolute(None, path).split('/').filter(|name| !name.is_empty()).map(str::to_owned).collect()
 }
 
 /// The rest of `path` below `folder`; empty when they are equal.

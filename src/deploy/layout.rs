@@ -71,9 +71,11 @@ pub fn hosts_in(text: &str) -> BTreeSet<String> {
     let is_comment =
         |line: &str| ["#", "//", "-- "].iter().any(|start| line.trim_start_matches([' ', '\t']).starts_with(start));
     let (mut searched, mut is_live) = (0, !is_comment(text));
-    let hosts = memchr::memchr2_iter(b':', b'@', text.as_bytes()).filter_map(|sign| {
+    let bytes = text.as_bytes();
+    let may_mark_host = |&sign: &usize| matches!(bytes[sign..], [b'@', ..] | [_, b'/' | b'0'..=b'9', ..]);
+    let hosts = memchr::memchr2_iter(b':', b'@', bytes).filter(may_mark_host).filter_map(|sign| {
         let host = host_by(text, sign)?;
-        if let Some(end) = memchr::memrchr(b'\n', &text.as_bytes()[searched..sign]) {
+        if let Some(end) = memchr::memrchr(b'\n', &bytes[searched..sign]) {
             is_live = !is_comment(&text[searched + end + 1..]);
         }
         searched = sign;

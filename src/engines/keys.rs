@@ -57,9 +57,14 @@ pub fn is_near_miss(written: &str, right: &str) -> bool {
     if !shares_an_end || written == right {
         return false;
     }
-    let (length, text) = (letters(right).count(), |key| letters(key).map(char::from).collect::<String>());
+    let (length, other_length) = (letters(right).count(), letters(written).count());
     let slips = usize::from(length >= MIN_LETTERS_FOR_A_SLIP);
-    length.abs_diff(letters(written).count()) <= slips && strsim::osa_distance(&text(right), &text(written)) <= slips
+    let same_start = letters(right).zip(letters(written)).take_while(|(a, b)| a == b).count();
+    let same_end = letters(right).rev().zip(letters(written).rev()).take_while(|(a, b)| a == b).count();
+    let text = |key| letters(key).map(char::from).collect::<String>();
+    length.abs_diff(other_length) <= slips
+        && same_start + same_end + 2 * slips >= length
+        && strsim::osa_distance(&text(right), &text(written)) <= slips
 }
 
 /// One group of settings, each by its name without the prefix that the group shares.

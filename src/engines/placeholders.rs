@@ -16,7 +16,8 @@ static PLACEHOLDER: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 pub fn settle(value: &Value, around: &dyn Surroundings) -> Value {
-    let found = PLACEHOLDER.iter().flat_map(|pattern| pattern.captures_iter(value.masked()));
+    let found = PLACEHOLDER.iter().filter(|pattern| pattern.is_match(value.masked()));
+    let found = found.flat_map(|pattern| pattern.captures_iter(value.masked()));
     let opened = value.splice(found.filter_map(|found| {
         let range = found.get(0)?.range();
         let at = value.slice(range.clone()).span();

@@ -184,7 +184,7 @@ impl Job<'_> {
                 .chain()
                 .find_map(|link| registry::engine_named_in(&link.name))
                 .filter(|engine| SQL_ENGINES.contains(engine));
-            self.sql(run, &parse(query).statements, stated, false);
+            self.sql(run, &run.around.script(query).statements, stated, false);
         }
     }
 }

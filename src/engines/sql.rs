@@ -6,7 +6,7 @@ use super::run::{Fact, Run, Target};
 use super::{Shared, SharedKey};
 use crate::model::{Access, Backend, CatalogId, Data, Engine, Format, Role, Settings, TableName, Value};
 use crate::source::Span;
-use crate::syntax::sql::{self, CreateTable, Name, Statement, StatementKind, TableRef};
+use crate::syntax::sql::{CreateTable, Name, Statement, StatementKind, TableRef};
 
 /// One session of an engine that runs SQL.
 pub trait SqlEngine {
@@ -34,7 +34,7 @@ pub fn execute_text(engine: &mut dyn SqlEngine, run: &mut Run<'_>, text: &Value)
     let outer = run.conditions.clone();
     for (way, text) in text.alternatives(&outer) {
         run.conditions = way;
-        sql::parse(&text).statements.iter().for_each(|statement| execute(engine, run, statement));
+        run.around.script(&text).statements.iter().for_each(|statement| execute(engine, run, statement));
     }
     run.conditions = outer;
 }

@@ -1,6 +1,9 @@
 //! What one job can learn from the files and jobs around it.
 
+use std::sync::Arc;
+
 use crate::model::{Data, Declaration, Engine, Settings, TableName, Value};
+use crate::syntax::sql::Script;
 
 /// A configuration file that an engine reads without being told to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,6 +68,9 @@ pub trait Surroundings {
 
     /// Those of `engines` that the job's path, its container or the configuration beside it point to.
     fn nearest_engine(&self, engines: &[Engine]) -> Option<Engine>;
+
+    /// The statements of `text`, which are parsed once however often the job is replayed.
+    fn script(&self, text: &Value) -> Arc<Script>;
 
     /// The settings in the file that the job finds at `path`.
     fn document(&self, path: &Value) -> Option<Data>;

@@ -18,7 +18,9 @@ impl Conditions {
     }
 
     pub fn and(&self, condition: Span, branch: usize) -> Self {
-        let others = self.iter().filter(|(at, _)| *at != condition);
+        let taken = self.0.as_deref().unwrap_or_default();
+        let (before, after) = taken.split_at(taken.iter().position(|(at, _)| *at == condition).unwrap_or(taken.len()));
+        let others = before.iter().chain(after.get(1..).unwrap_or_default()).copied();
         Self(Some(others.chain([(condition, branch)]).collect()))
     }
 

@@ -144,7 +144,9 @@ impl Call {
 
     /// Its name in lower case and without underscores, which a method's Java and Python spellings share.
     pub fn plain_name(&self) -> CompactString {
-        self.name.chars().filter(|&letter| letter != '_').map(|letter| letter.to_ascii_lowercase()).collect()
+        let mut name = if self.name.contains('_') { self.name.split('_').collect() } else { self.name.clone() };
+        name.make_ascii_lowercase();
+        name
     }
 
     pub fn keyword(&self, name: &str) -> Option<&Data> {

@@ -15,20 +15,26 @@ pub enum Environment {
     Prod,
 }
 
+const WORDS: &[(&str, Environment)] = &[
+    ("local", Environment::Local),
+    ("dev", Environment::Dev),
+    ("development", Environment::Dev),
+    ("test", Environment::Test),
+    ("qa", Environment::Qa),
+    ("uat", Environment::Uat),
+    ("sandbox", Environment::Sandbox),
+    ("stage", Environment::Staging),
+    ("staging", Environment::Staging),
+    ("stg", Environment::Staging),
+    ("preprod", Environment::Preprod),
+    ("prod", Environment::Prod),
+    ("production", Environment::Prod),
+    ("prd", Environment::Prod),
+];
+
 impl Environment {
     pub fn from_word(word: &str) -> Option<Self> {
-        Some(match word.to_ascii_lowercase().as_str() {
-            "local" => Self::Local,
-            "dev" | "development" => Self::Dev,
-            "test" => Self::Test,
-            "qa" => Self::Qa,
-            "uat" => Self::Uat,
-            "sandbox" => Self::Sandbox,
-            "stage" | "staging" | "stg" => Self::Staging,
-            "preprod" => Self::Preprod,
-            "prod" | "production" | "prd" => Self::Prod,
-            _ => return None,
-        })
+        WORDS.iter().find(|(spelling, _)| word.eq_ignore_ascii_case(spelling)).map(|&(_, environment)| environment)
     }
 
     /// The last environment word in a path or name.

@@ -62,12 +62,14 @@ pub fn is_secret_key(key: &str) -> bool {
     if LETTER_SETS.iter().fold(true, |lacks_some, set| lacks_some & (set & lacking != 0)) {
         return false;
     }
-    let mut letters = key.to_ascii_lowercase();
-    letters.retain(|letter| letter.is_ascii_alphanumeric());
-    SECRET_WORDS.iter().any(|word| letters.contains(word))
-        || SECRET_ENDINGS.iter().any(|ending| letters.ends_with(ending))
+    let mut letters = key.as_bytes().to_ascii_lowercase();
+    letters.retain(u8::is_ascii_alphanumeric);
+    let has =
+        |word: &&str| letter_set(word) & lacking == 0 && letters.windows(word.len()).any(|it| it == word.as_bytes());
+    SECRET_WORDS.iter().any(has)
+        || SECRET_ENDINGS.iter().any(|ending| letters.ends_with(ending.as_bytes()))
         || key.rsplit(['.', '_', '-']).next().is_some_and(|word| word.eq_ignore_ascii_case("pass") || word == "sig")
-        || SECRET_INFIXES.iter().any(|infix| key.contains(infix))
+        || SECRET_INFIXES.iter().any(|infix| letter_set(infix) & lacking == 0 && key.contains(infix))
 }
 
 /// One bit for each letter in either case. Other characters share those bits.

@@ -36,7 +36,7 @@ impl TableName {
 
     /// The parts joined with dots, with [`HOLE`] for each hole.
     pub fn masked(&self) -> String {
-        self.parts().map(Value::masked).collect::<Vec<_>>().join(".")
+        self.parts().flat_map(|part| [".", part.masked()]).skip(1).collect()
     }
 
     /// Whether the holes can be filled so that this is `name`, in any case.

@@ -64,6 +64,12 @@ impl Value {
 
     /// Known text that is written at `origin`, or follows from what is written there (a default, an escape).
     pub fn text(text: &str, origin: Span) -> Self {
+        // A notebook has these escapes on nearly every line.
+        let text = match text {
+            "\n" => arcstr::literal!("\n"),
+            "\"" => arcstr::literal!("\""),
+            text => text.into(),
+        };
         Self::single(text.into(), origin, None)
     }
 

@@ -1,8 +1,9 @@
 //! Answers an engine's questions about what is around one job.
 
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::Project;
 use super::exports::{Exports, Topic};
@@ -10,12 +11,16 @@ use super::job::{Job, Standing};
 use crate::engines::{self, Shared, SharedKey, Surroundings};
 use crate::eval::{self, EventKind};
 use crate::model::{Data, Declaration, Engine, MountSource, Settings, Value};
+use crate::syntax::sql::{self, Script};
 
 /// A configuration further up than this says nothing about a SQL file's engine.
 pub const MAX_FOLDERS_UP: usize = 3;
 /// Path words that mark SQL as another database's.
 const OTHER_DATABASES: &[&str] =
     &["postgres", "mysql", "mariadb", "oracle", "mssql", "sqlserver", "ksql", "clickhouse", "migration"];
+
+/// The SQL that a job's replays have parsed.
+pub type Scripts = RefCell<HashMap<Value, Arc<Script>>>;
 
 pub struct Around<'a> {
     project: &'a Project<'a>,
@@ -25,11 +30,18 @@ pub struct Around<'a> {
     pick: usize,
     most_ties: Cell<usize>,
     asked: RefCell<HashSet<Topic>>,
+    scripts: &'a Scripts,
 }
 
 impl<'a> Around<'a> {
-    pub fn new(project: &'a Project<'a>, exports: &'a Exports, job: &'a Job, pick: usize) -> Self {
-        Self { project, exports, job, pick, most_ties: Cell::new(1), asked: RefCell::default() }
+    pub fn new(
+        project: &'a Project<'a>,
+        exports: &'a Exports,
+        job: &'a Job,
+        scripts: &'a Scripts,
+        pick: usize,
+    ) -> Self {
+        Self { project, exports, job, scripts, pick, most_ties: Cell::new(1), asked: RefCell::default() }
     }
 
     pub fn most_ties(&self) -> usize {
@@ -119,6 +131,10 @@ impl Surroundings for Around<'_> {
             }
         }
         in_container.or_else(|| self.engine_configured_nearby(engines))
+    }
+
+    fn script(&self, text: &Value) -> Arc<Script> {
+        self.scripts.borrow_mut().entry(text.clone()).or_insert_with(|| Arc::new(sql::parse(text))).clone()
     }
 
     fn document(&self, path: &Value) -> Option<Data> {

@@ -41,7 +41,7 @@ pub struct PlacedFact {
 struct Assembler<'a> {
     project: &'a Project<'a>,
     loaded: Loaded,
-    by_declaration: HashMap<(StackId, Declaration), Vec<CatalogId>>,
+    by_declaration: HashMap<(StackId, &'a Declaration), Vec<CatalogId>>,
     /// Where the declarations and uses of jobs that stand by themselves are written.
     covered: HashSet<(StackId, Span)>,
 }
@@ -79,7 +79,8 @@ pub(super) fn assemble(project: &Project<'_>, all: &[Replayed]) -> Loaded {
     let mut loaded = assembler.loaded;
     publish::paimon_tables(project, &mut loaded);
     let mut seen = HashSet::default();
-    loaded.lake.uses.retain(|used| seen.insert(used.clone()));
+    let mut is_first = Vec::from_iter(loaded.lake.uses.iter().map(|used| seen.insert(used))).into_iter();
+    loaded.lake.uses.retain(|_| is_first.next().unwrap_or(true));
     drop_bystanders(&mut loaded.lake);
     let jobs = || all.iter().map(|replayed| &replayed.job);
     let files = jobs().flat_map(|job| job.evaluation.included.iter().chain(&job.runs).chain([&job.home]));
@@ -108,8 +109,8 @@ fn is_own(job: &Job, declared: &Declaration) -> bool {
         || job.launch.as_ref().is_some_and(|launch| launch.span.file == file)
 }
 
-impl Assembler<'_> {
-    fn add(&mut self, job: &Job, id: JobId, outcome: &Outcome, is_part: bool) {
+impl<'a> Assembler<'a> {
+    fn add(&mut self, job: &Job, id: JobId, outcome: &'a Outcome, is_part: bool) {
         let stack = job.site.stack;
         let is_new = |span: Span| !is_part || !self.covered.contains(&(stack, span));
         let is_needed = |used: &&TableUse| {
@@ -152,9 +153,9 @@ impl Assembler<'_> {
     }
 
     /// The catalog for a job's declaration. One that the job only found is the catalog of whoever declares it.
-    fn place(&mut self, job: &Job, declared: &Declaration) -> CatalogId {
+    fn place(&mut self, job: &Job, declared: &'a Declaration) -> CatalogId {
         let site = self.project.site_for(declared.engine, job.site);
-        let known = self.by_declaration.get(&(site.stack, declared.clone())).map_or(&[][..], Vec::as_slice);
+        let known = self.by_declaration.get(&(site.stack, declared)).map_or(&[][..], Vec::as_slice);
         let lake = &self.loaded.lake;
         let runs_here = job.standing == Standing::Contained && !engines::is_server(declared.engine);
         if !is_own(job, declared) {
@@ -178,7 +179,7 @@ impl Assembler<'_> {
 
         let (store, directories) = store::resolve(self.project, declared, site);
         let catalogs = &mut self.loaded.lake.catalogs;
-        let known = self.by_declaration.entry((site.stack, declared.clone())).or_default();
+        let known = self.by_declaration.entry((site.stack, declared)).or_default();
         let is_it = |catalog: &Catalog, store: &Store| catalog.environment == environment && catalog.store == *store;
         if let Some(&id) = known.iter().find(|id| is_it(&catalogs[id.0], &store)) {
             catalogs[id.0].is_deployed |= is_deployed;

@@ -1,5 +1,9 @@
 //! Plays jobs through the engines, and again only when something that they asked for has changed.
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::around::Around;
@@ -9,7 +13,9 @@ use super::job::Job;
 use super::{Project, secrets};
 use crate::engines::{self, Outcome};
 use crate::eval::EventKind;
+use crate::model::Value;
 use crate::source::Span;
+use crate::syntax::sql::Script;
 
 /// A job is replayed for at most this many equally near configurations.
 const MAX_TIES: usize = 6;
@@ -27,6 +33,7 @@ pub struct Replayed {
     /// The spans that feed a secret in its events.
     pub secrets: Vec<Span>,
     asked: Vec<Question>,
+    scripts: HashMap<Value, Arc<Script>>,
 }
 
 impl Replayed {
@@ -37,7 +44,15 @@ impl Replayed {
             _ => None,
         });
         let (confs, secrets) = (confs.collect(), secrets::in_events(&job.evaluation.events));
-        let mut replayed = Self { job, outcomes: Vec::new(), confs, exports: Vec::new(), secrets, asked: Vec::new() };
+        let mut replayed = Self {
+            job,
+            outcomes: Vec::new(),
+            confs,
+            exports: Vec::new(),
+            secrets,
+            asked: Vec::new(),
+            scripts: HashMap::default(),
+        };
         replayed.replay(project, exports);
         replayed
     }
@@ -46,8 +61,9 @@ impl Replayed {
         let job = &self.job;
         (self.outcomes, self.exports, self.asked) = Default::default();
         let (mut ties, mut asked) = (1, Vec::new());
+        let scripts = RefCell::new(std::mem::take(&mut self.scripts));
         while self.outcomes.len() < ties.min(MAX_TIES) {
-            let around = Around::new(project, exports, job, self.outcomes.len());
+            let around = Around::new(project, exports, job, &scripts, self.outcomes.len());
             let mut outcome = engines::replay(&job.evaluation.events, job.launch.as_ref(), &around);
             self.exports.extend(std::mem::take(&mut outcome.exports).into_iter().map(Offer::from));
             self.outcomes.push(outcome);
@@ -56,8 +72,10 @@ impl Replayed {
         }
         if asked.is_empty() {
             self.job.evaluation.events = Vec::new();
+        } else {
+            self.job.evaluation.events.shrink_to_fit();
+            (self.asked, self.scripts) = (asked, scripts.into_inner());
         }
-        self.asked = asked;
     }
 }
 

@@ -1,23 +1,22 @@
 //! Backslash escapes, as JSON, Java properties and most programming languages share them.
 
-use crate::model::Value;
+use crate::model::{HOLE, Value};
 
 /// `raw` with each escape replaced. A backslash before any other character gives that character.
 pub fn unescape(raw: &Value) -> Value {
     let text = raw.masked();
-    let (mut replacements, mut done) = (Vec::new(), 0);
-    while let Some(start) = text[done..].find('\\').map(|found| done + found) {
+    let mut done = 0;
+    raw.splice(std::iter::from_fn(|| {
+        let start = done + memchr::memchr(b'\\', &text.as_bytes()[done..])?;
         let (length, meaning) = escape(&text[start..]);
         done = start + length;
-        let written = raw.slice(start..done);
         let replacement = match meaning {
-            Some(character) => Value::text(character.encode_utf8(&mut [0; 4]), written.span()),
-            None if written.known().is_none() => written.slice(1..length),
-            None => Value::text(&written.masked()[1..], written.span()),
+            Some(character) => Value::text(character.encode_utf8(&mut [0; 4]), raw.span_of(start..done)),
+            None if text[start..done].ends_with(HOLE) => raw.slice(start + 1..done),
+            None => Value::text(&text[start + 1..done], raw.span_of(start..done)),
         };
-        replacements.push((start..done, replacement));
-    }
-    raw.splice(replacements)
+        Some((start..done, replacement))
+    }))
 }
 
 /// The length of the escape that `text` starts with, and the character that it stands for if that is another one.

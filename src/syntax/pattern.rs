@@ -19,7 +19,8 @@ impl Pattern {
     }
 
     pub fn all<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Captures<'a>> {
-        self.regex().into_iter().flat_map(move |regex| regex.captures_iter(text))
+        // Setting up the groups costs more than finding that there is no match.
+        self.regex().filter(|regex| regex.is_match(text)).into_iter().flat_map(move |regex| regex.captures_iter(text))
     }
 
     /// Like [`Self::all`] without the groups, which cost more than the search.

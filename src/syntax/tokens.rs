@@ -16,13 +16,13 @@ pub struct Token<'a> {
 impl<'a> Token<'a> {
     /// What is between the quotes of a string.
     pub fn content(&self) -> Option<&'a str> {
-        self.text.starts_with(['"', '\'', '`']).then_some(())?;
+        matches!(self.text.as_bytes(), [b'"' | b'\'' | b'`', ..]).then_some(())?;
         ["\"\"\"", "'''", "\"", "'", "`"].iter().find_map(|quote| self.text.strip_prefix(quote)?.strip_suffix(quote))
     }
 
     /// A name, which may have dots and dashes in it.
     pub fn is_name(&self) -> bool {
-        self.text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        matches!(self.text.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..])
     }
 }
 
@@ -33,7 +33,8 @@ pub fn split(text: &str) -> Vec<Token<'_>> {
     while let Some(first) = rest.chars().next() {
         if first.is_whitespace() {
             starts_line |= first == '\n';
-            rest = &rest[first.len_utf8()..];
+            let spaces = rest.as_bytes()[first.len_utf8()..].iter().take_while(|&&byte| byte == b' ').count();
+            rest = &rest[first.len_utf8() + spaces..];
             continue;
         }
         let comment = comment_length(rest);
@@ -92,7 +93,6 @@ fn string_length(text: &str) -> Option<usize> {
 
 /// The length of the word, sign or escape that starts with `first`.
 fn bare_length(text: &str, first: char) -> usize {
-    let is_in_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '$' | '-' | HOLE);
     let conf = text
         .strip_prefix("--conf")
         .filter(|rest| rest.starts_with([' ', '=']))
@@ -108,7 +108,19 @@ fn bare_length(text: &str, first: char) -> usize {
         {
             sign.len()
         }
-        _ if is_in_word(first) => text.find(|c| !is_in_word(c) && c != '.').unwrap_or(text.len()),
+        'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | '$' | '-' | HOLE => word_length(text),
         _ => first.len_utf8(),
+    }
+}
+
+fn word_length(text: &str) -> usize {
+    let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'-' | b'.');
+    let mut length = 0;
+    loop {
+        length += text.as_bytes()[length..].iter().take_while(is_in_word).count();
+        if !text[length..].starts_with(HOLE) {
+            return length;
+        }
+        length += HOLE.len_utf8();
     }
 }

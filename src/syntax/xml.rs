@@ -11,7 +11,7 @@ use crate::model::{Problem, Settings, Value};
 /// The parser recurses, so deeper elements are refused before it sees them.
 const MAX_NESTING: usize = 100;
 
-static TAG: Pattern = Pattern::new(r#"(?s)<!--.*?-->|<!\[CDATA\[.*?\]\]>|(</|<[^!?/](?:[^<>"']|"[^"]*"|'[^']*')*>)"#);
+static TAG: Pattern = Pattern::new(r#"(?s)<!--.*?-->|<!\[CDATA\[.*?\]\]>|</|<[^!?/](?:[^<>"']|"[^"]*"|'[^']*')*>"#);
 static MARKUP: Pattern = Pattern::new(r"(?s)<!--.*?-->|<!\[CDATA\[(.*?)\]\]>|&(#?[[:alnum:]]+);");
 
 /// Other XML gives no settings. A setting after a final one of its name is left out, as Hadoop ignores it.
@@ -44,8 +44,7 @@ pub fn parse(text: &Value) -> Result<Settings, Problem> {
 
 fn is_too_deep(text: &str) -> bool {
     let mut depth = 0_usize;
-    TAG.all(text).filter_map(|found| found.get(1)).any(|tag| {
-        let tag = tag.as_str();
+    TAG.matches(text).map(|tag| tag.as_str()).filter(|tag| !tag.starts_with("<!")).any(|tag| {
         depth = if tag == "</" { depth.saturating_sub(1) } else { depth + usize::from(!tag.ends_with("/>")) };
         depth > MAX_NESTING
     })

@@ -61,6 +61,9 @@ impl<'a> Literals<'a> {
     /// The setting whose key is at `at`.
     pub fn setting(&self, at: usize) -> Option<Setting> {
         let token = self.tokens.get(at)?;
+        if !token.is_name() && !matches!(token.text.as_bytes(), [b'"' | b'\'' | b'`' | b'-', ..]) {
+            return None;
+        }
         let (before, after) = (self.before(at), self.word(at + 1));
         let conf = match token.text.strip_prefix("--conf") {
             Some(rest) => Some(self.interpolate(&self.text.part(rest.trim_start_matches([' ', '='])))),

@@ -4,6 +4,7 @@ mod literals;
 
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 
 use self::literals::Literals;
@@ -93,8 +94,14 @@ fn is_mostly_sql(text: &str) -> bool {
 #[derive(Default)]
 struct Run {
     settings: Settings,
-    keys: HashSet<String>,
+    keys: HashSet<CompactString>,
     last: usize,
+}
+
+impl Run {
+    fn knows_a_value(&self) -> bool {
+        self.settings.iter().any(|setting| setting.value.known().is_some())
+    }
 }
 
 /// Groups the settings: a run ends with its braces, after a gap, at a `[section]`, or when a key comes again.
@@ -104,7 +111,8 @@ fn runs(literals: &Literals<'_>) -> Vec<Settings> {
         match token.text {
             "{" => outer.push(std::mem::take(&mut run)),
             "}" => {
-                done.push(std::mem::replace(&mut run, outer.pop().unwrap_or_default()));
+                let ended = std::mem::replace(&mut run, outer.pop().unwrap_or_default());
+                done.extend(Some(ended).filter(Run::knows_a_value));
                 run.last = at;
             }
             "[" if token.starts_line && literals.word(at + 3) != "=" && literals.word(at + 3) != ":" => {
@@ -116,12 +124,12 @@ fn runs(literals: &Literals<'_>) -> Vec<Settings> {
         if at - run.last > MAX_GAP || key.known().is_some_and(|key| run.keys.contains(key)) {
             done.push(std::mem::take(&mut run));
         }
-        run.keys.insert(key.masked().to_owned());
+        run.keys.insert(key.masked().into());
         run.settings.push(key, value);
         run.last = at;
     }
     done.extend(outer.into_iter().chain([run]));
-    done.retain(|run| !run.settings.is_empty());
+    done.retain(Run::knows_a_value);
     done.sort_by_key(|run| run.last);
     done.into_iter().map(|run| run.settings).collect()
 }

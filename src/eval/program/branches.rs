@@ -1,7 +1,5 @@
 //! Runs the arms of undecided branches side by side, and merges what they leave.
 
-use std::collections::BTreeSet;
-
 use super::heap::{Cell, Changes};
 use super::machine::Machine;
 use super::val::{Exit, Outcome, Val};
@@ -97,7 +95,7 @@ impl Machine<'_> {
         if let Some(taken) = self.conditions.branch_at(at).filter(|&taken| taken < count) {
             return arm(self, taken);
         }
-        let (outer, mut arms) = (self.conditions.clone(), Vec::new());
+        let (outer, mut arms) = (self.conditions.clone(), Vec::with_capacity(count));
         for index in 0..count {
             self.conditions = outer.and(at, index);
             self.heap.begin();
@@ -130,7 +128,10 @@ impl Machine<'_> {
             }
             live.push(if is_live { arm } else { furthest });
         }
-        for changed in live.iter().flat_map(|(_, changes)| changes.keys()).copied().collect::<BTreeSet<_>>() {
+        let mut changed: Vec<_> = live.iter().flat_map(|(_, changes)| changes.keys()).copied().collect();
+        changed.sort_unstable();
+        changed.dedup();
+        for changed in changed {
             let versions: Vec<_> =
                 live.iter().map(|(_, changes)| changes.get(&changed).unwrap_or(&self.heap[changed])).collect();
             let merged = self.merge_cells(at, &versions);
@@ -227,10 +228,15 @@ fn covers(value: &Val, other: &Val) -> bool {
 }
 
 pub fn leaves(value: &Val) -> Vec<&Val> {
-    match value {
-        Val::Either(_, options) => options.iter().flat_map(leaves).collect(),
-        _ => vec![value],
+    fn gather<'a>(value: &'a Val, leaves: &mut Vec<&'a Val>) {
+        match value {
+            Val::Either(_, options) => options.iter().for_each(|option| gather(option, leaves)),
+            _ => leaves.push(value),
+        }
     }
+    let mut leaves = Vec::new();
+    gather(value, &mut leaves);
+    leaves
 }
 
 pub fn most_telling(value: &Val) -> &Val {

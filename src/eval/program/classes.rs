@@ -104,7 +104,7 @@ impl Machine<'_> {
         }
         if let Some(holder) = self.holder_of(owner, name) {
             return self.heap[holder].names.get(name).cloned().map(|value| match value {
-                Val::Import(import) => self.follow_import(&import.path, at),
+                Val::Import(import) => self.follow_import(&import, at),
                 value => value,
             });
         }

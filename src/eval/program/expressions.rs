@@ -196,7 +196,7 @@ impl Machine<'_> {
         let mut frame = self.frame.clone();
         loop {
             match self.heap[frame.names].names.get(name).cloned() {
-                Some(Val::Import(import)) => return Some(self.follow_import(&import.path, at)),
+                Some(Val::Import(import)) => return Some(self.follow_import(&import, at)),
                 Some(value) if !skips_variables || value.is_callable() => return Some(value),
                 _ => {}
             }

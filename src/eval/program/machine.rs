@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::heap::{Cell, Heap, Ref};
 use super::outside::BuiltMap;
+use super::packages::Imported;
 use super::profiles::Configuration;
 use super::val::{Class, Frame, Unit, Val};
 use crate::eval::{Evaluation, Event, EventKind, Scope};
 use crate::model::{Conditions, Environment, Value};
 use crate::source::{FileId, Span};
-use crate::syntax::program::ast::{Dialect, Name};
+use crate::syntax::program::ast::{Dialect, Import, Name};
 
 /// Past this much work, or this many events, the rest of a program is not evaluated.
 const MAX_STEPS: usize = 2_000_000;
@@ -53,6 +55,8 @@ pub struct Machine<'a> {
     pub modules: HashMap<FileId, Rc<Frame>>,
     /// What a name means in a Java or Scala file that does not define it.
     pub foreign_names: HashMap<(FileId, Name), Option<Val>>,
+    /// The imports that have been followed. Each is held, so that no other gets its address.
+    pub imports: HashMap<*const Import, (Arc<Import>, Imported)>,
     /// The id of each outside name, by its receiver's id.
     pub link_ids: HashMap<(Option<usize>, Name), usize>,
     pub last_id: usize,
@@ -100,6 +104,7 @@ impl<'a> Machine<'a> {
             instances: HashMap::default(),
             modules: HashMap::default(),
             foreign_names: HashMap::default(),
+            imports: HashMap::default(),
             link_ids: HashMap::default(),
             last_id: 0,
             built_maps: Vec::new(),

@@ -67,7 +67,7 @@ impl Machine<'_> {
             return Val::Null;
         }
         let receiver = receiver.filter(|call| call.chain().count() < MAX_CHAIN);
-        let values: Vec<_> = arguments.plain.iter().chain(arguments.named.iter().map(|(_, value)| value)).collect();
+        let values = arguments.plain.iter().chain(arguments.named.iter().map(|(_, value)| value));
         let span = arguments.span;
         let result = self.split(&values, MAX_SPLITS, span, &mut |machine| {
             let plain = arguments.plain.iter().map(|value| machine.snapshot(value, span, 0)).collect();
@@ -77,7 +77,7 @@ impl Machine<'_> {
             machine.emit(EventKind::Call(call.clone()));
             Val::Object(call)
         });
-        values.into_iter().for_each(|value| self.call_back(value, name, arguments));
+        values.for_each(|value| self.call_back(value, name, arguments));
         result
     }
 
@@ -105,8 +105,14 @@ impl Machine<'_> {
     }
 
     /// Runs `run` once for each shape that `values` can have. Texts hold their own choices.
-    fn split(&mut self, values: &[&Val], splits: usize, at: Span, run: &mut dyn FnMut(&mut Self) -> Val) -> Val {
-        match values.iter().find_map(|value| self.open_shape(value, 0)).filter(|_| splits > 0) {
+    fn split<'v>(
+        &mut self,
+        values: &(impl Iterator<Item = &'v Val> + Clone),
+        splits: usize,
+        at: Span,
+        run: &mut dyn FnMut(&mut Self) -> Val,
+    ) -> Val {
+        match values.clone().find_map(|value| self.open_shape(value, 0)).filter(|_| splits > 0) {
             Some((condition, count)) => self
                 .fork(condition, count, &mut |machine, _| Ok(machine.split(values, splits - 1, at, run)))
                 .unwrap_or_else(|_| Val::unknown(at)),
@@ -226,7 +232,7 @@ impl Machine<'_> {
         for BuiltMap { map, span, conditions } in built {
             self.conditions = conditions;
             if !parts.contains(&map) && self.spend(1) {
-                self.split(&[&Val::Map(map)], MAX_SPLITS, span, &mut |machine| {
+                self.split(&std::iter::once(&Val::Map(map)), MAX_SPLITS, span, &mut |machine| {
                     let data = machine.snapshot(&Val::Map(map), span, 0);
                     machine.emit(EventKind::Settings(Document { name: None, data, span }));
                     Val::Null

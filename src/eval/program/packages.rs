@@ -1,16 +1,25 @@
 //! Finds Java and Scala classes by package and imports.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::machine::Machine;
 use super::val::{Class, Frame, Val};
 use crate::source::{FileId, Span};
-use crate::syntax::program::ast::{Dialect, Form, Name};
+use crate::syntax::program::ast::{Dialect, Form, Import, Name};
 
 /// Only this many files of one folder are searched for a definition.
 const MAX_NEIGHBOURS: usize = 200;
 /// An interface with more implementations than this is unknown.
 const MAX_IMPLEMENTATIONS: usize = 4;
+
+/// What an import leads to.
+#[derive(Clone)]
+pub enum Imported {
+    Own(Val),
+    /// With its package, which every mention shares.
+    Outside(Option<Val>),
+}
 
 impl Machine<'_> {
     /// A name that its file does not define or import by name: it may be in the package, or under a wildcard.
@@ -42,15 +51,24 @@ impl Machine<'_> {
         found
     }
 
-    pub fn follow_import(&mut self, path: &[Name], at: Span) -> Val {
-        let key = (self.frame.unit.file, path.join(".").into());
-        let found = self.foreign_names.get(&key).cloned().unwrap_or_else(|| {
-            self.foreign_names.insert(key.clone(), None);
-            let found = self.resolve(path, at);
-            self.foreign_names.insert(key, found.clone());
-            found
+    pub fn follow_import(&mut self, import: &Arc<Import>, at: Span) -> Val {
+        let (key, path) = (Arc::as_ptr(import), import.path.as_slice());
+        let (package, names) =
+            path.split_at(path.iter().position(|name| name.starts_with(char::is_uppercase)).unwrap_or(0));
+        let target = self.imports.get(&key).map(|(_, target)| target.clone()).unwrap_or_else(|| {
+            self.imports.insert(key, (import.clone(), Imported::Outside(None)));
+            let target = match self.resolve(path, at) {
+                Some(own) => Imported::Own(own),
+                None => Imported::Outside((!package.is_empty()).then(|| self.outside_path(package, at))),
+            };
+            self.imports.insert(key, (import.clone(), target.clone()));
+            target
         });
-        found.unwrap_or_else(|| self.outside_path(path, at))
+        match target {
+            Imported::Own(own) => own,
+            Imported::Outside(Some(package)) => names.iter().fold(package, |owner, name| self.member(owner, name, at)),
+            Imported::Outside(None) => self.outside_path(path, at),
+        }
     }
 
     /// What a qualified name means, if its class is in the repository.

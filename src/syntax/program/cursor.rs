@@ -212,7 +212,10 @@ impl<'a> Cursor<'a> {
         mut read: impl FnMut(&mut Self) -> Option<T>,
         broken: impl Fn(Span) -> Option<T>,
     ) -> Vec<T> {
-        let mut items = Vec::new();
+        // Most lists have one or two items, and a tree is kept for the whole run.
+        let starts =
+            std::iter::successors(Some(self.at), |&start| Some(self.find(start, |token| token.text == ",") + 1));
+        let mut items = Vec::with_capacity(starts.take_while(|&start| start < self.limit).count());
         while !self.is_at_end() {
             let start = self.at;
             match read(self).filter(|_| self.is_at_end() || self.text() == ",") {

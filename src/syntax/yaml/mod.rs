@@ -2,6 +2,8 @@
 
 mod scalar;
 
+use std::ops::Range;
+
 use foldhash::{HashMap, HashSet};
 use granit_parser::{Event, Parser, ScalarKind, Tag};
 
@@ -76,26 +78,28 @@ impl Builder {
             })?;
             let range = span.byte_range().unwrap_or_default();
             self.reached = start + range.start;
-            self.take(event, &text.slice(self.reached..start + range.end))?;
+            self.take(event, text, self.reached..start + range.end)?;
         }
         Ok(())
     }
 
-    fn take(&mut self, event: Event<'_>, written: &Value) -> Result<(), Problem> {
+    fn take(&mut self, event: Event<'_>, text: &Value, range: Range<usize>) -> Result<(), Problem> {
+        let at = text.span_of(range.clone());
         let (node, anchor) = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let written = text.slice(range);
                 let is_null = matches!(written.masked(), "" | "~" | "null" | "Null" | "NULL");
                 let data = if style.kind() == ScalarKind::Plain && is_null {
                     Data::Null
                 } else {
                     Data::Text(scalar::trace(written, &value, style.kind()))
                 };
-                let data = tagged(data, custom(tag.as_deref()).as_deref(), written.span());
+                let data = tagged(data, custom(tag.as_deref()).as_deref(), at);
                 (Node { data, size: 1 + value.len() / BYTES_PER_NODE, height: 0 }, anchor_id)
             }
             Event::SequenceStart { anchor_id, tag, .. } | Event::MappingStart { anchor_id, tag, .. } => {
                 let tag = custom(tag.as_deref());
-                self.open.push(Open { children: Vec::new(), anchor: anchor_id, tag, start: written.span() });
+                self.open.push(Open { children: Vec::new(), anchor: anchor_id, tag, start: at });
                 return Ok(());
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
@@ -110,11 +114,11 @@ impl Builder {
                 let data = if is_map { map(children, start)? } else { Data::List(children.collect()) };
                 (Node { data: tagged(data, tag.as_deref(), start), size, height }, anchor)
             }
-            Event::Alias { anchor_id, .. } => (self.alias(anchor_id, written.span())?, 0),
+            Event::Alias { anchor_id, .. } => (self.alias(anchor_id, at)?, 0),
             _ => return Ok(()),
         };
         if anchor != 0 {
-            self.count_copy(node.size, written.span())?;
+            self.count_copy(node.size, at)?;
             self.anchors.insert(anchor, node.clone());
         }
         match self.open.last_mut() {
@@ -140,7 +144,7 @@ impl Builder {
 }
 
 fn map(mut children: impl Iterator<Item = Data>, start: Span) -> Result<Data, Problem> {
-    let (mut own, mut bases) = (Vec::new(), Vec::new());
+    let (mut own, mut bases) = (Vec::with_capacity(children.size_hint().0 / 2), Vec::new());
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
         match (key, value) {
             (Data::Text(key), Data::List(maps)) if key.is("<<") => bases.extend(maps),

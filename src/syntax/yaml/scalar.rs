@@ -5,11 +5,11 @@ use granit_parser::ScalarKind;
 use crate::model::Value;
 
 /// `decoded` as slices of `written`, which includes any quotes.
-pub fn trace(written: &Value, decoded: &str, style: ScalarKind) -> Value {
+pub fn trace(written: Value, decoded: &str, style: ScalarKind) -> Value {
     let is_quoted = matches!(style, ScalarKind::SingleQuoted | ScalarKind::DoubleQuoted);
     let quote = if style == ScalarKind::SingleQuoted { '\'' } else { '"' };
-    let end = written.masked().rfind(quote).filter(|_| is_quoted);
-    let raw = end.map_or_else(|| written.clone(), |end| written.slice(1..end));
+    let end = if is_quoted { written.masked().rfind(quote) } else { None };
+    let raw = if let Some(end) = end { written.slice(1..end) } else { written };
     let text = raw.masked();
     if text == decoded {
         return raw;
