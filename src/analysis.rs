@@ -35,7 +35,7 @@ pub struct Analysis {
 pub fn analyse(sources: &Sources, config: &Config, options: &Options) -> Analysis {
     let mut config = config.clone();
     config.vars.extend(options.environment.clone());
-    let deployment = Deployment::discover(sources, &config);
+    let deployment = session::parsing_ahead(sources, || Deployment::discover(sources, &config));
     let project = Project::new(sources, &deployment, config.vars);
     let mut loaded = session::load(&project, options.parse_everything);
     session::join(&project, &config.outside, &mut loaded);

@@ -192,8 +192,7 @@ impl Job<'_> {
 /// Nessie's own command line, or a request to its merge endpoint.
 fn merges_nessie_ref(words: &[Value]) -> bool {
     let is_cli = words.first().is_some_and(|program| program.masked().contains("nessie"));
-    words
-        .iter()
+    (words.iter().filter(|word| is_cli || word.masked().contains('/')))
         .map(|word| word.masked().to_lowercase())
         .any(|word| is_cli && word.starts_with("merge") || word.contains("/trees/") && word.contains("/merge"))
 }

@@ -1,6 +1,7 @@
 //! Binds each file to the process that runs it, replays it through the engines, and places what they declare.
 
 mod address;
+mod ahead;
 mod around;
 mod assemble;
 mod dbt;
@@ -19,6 +20,7 @@ mod worklist;
 use rayon::prelude::*;
 
 pub use address::Url;
+pub use ahead::parsing_ahead;
 pub use assemble::{Leftovers, Loaded, PlacedFact};
 pub use outside::join;
 pub use project::Project;

@@ -94,15 +94,17 @@ impl<'a> Worklist<'a> {
         let mut joined: Vec<_> = self.waiting.extract_if(.., is_beside).collect();
         if !self.waiting.is_empty() {
             let names = Names::new(self.project, &outcomes, &mut self.searched);
-            let (naming, waiting): (Vec<_>, _) = self.waiting.par_iter().partition(|&&(id, is_sql)| {
+            let sort = |&(id, is_sql): &(FileId, bool)| {
                 let around = names.around(&deployment.stacks_of(sources, id), sources.place(id).root);
                 let names_any = |text: &str| {
-                    !INSTALLS_OPERATOR.is_match(text) && around.iter().any(|words| words.are_in(text, is_sql))
+                    (!INSTALLS_OPERATOR.is_match(text)).then(|| around.iter().any(|words| words.are_in(text, is_sql)))
                 };
-                !around.is_empty() && sources.peek(id, names_any)
-            });
-            self.waiting = waiting;
-            joined.extend::<Vec<(FileId, bool)>>(naming);
+                let joins = !around.is_empty() && sources.peek(id, names_any)?;
+                Some(if joins { Either::Left((id, is_sql)) } else { Either::Right((id, is_sql)) })
+            };
+            let naming: Vec<_>;
+            (naming, self.waiting) = self.waiting.par_iter().filter_map(sort).partition_map(|sorted| sorted);
+            joined.extend(naming);
         }
         joined.sort();
         joined.into_iter().map(|(id, _)| id).collect()

@@ -54,6 +54,47 @@ const ENVIRONMENT_FOLDERS: &[&str] = &[
     "terraform",
 ];
 
+const DATA_EXTENSIONS: &[&str] = &[
+    "jar",
+    "class",
+    "zip",
+    "gz",
+    "tgz",
+    "tar",
+    "whl",
+    "so",
+    "pyc",
+    "png",
+    "jpg",
+    "jpeg",
+    "gif",
+    "webp",
+    "svg",
+    "ico",
+    "pdf",
+    "mp4",
+    "woff",
+    "woff2",
+    "ttf",
+    "otf",
+    "eot",
+    "css",
+    "scss",
+    "parquet",
+    "avro",
+    "orc",
+    "crc",
+    "csv",
+    "tsv",
+    "jsonl",
+    "ndjson",
+    "db",
+    "xlsx",
+    "drawio",
+    "excalidraw",
+];
+const LOCK_FILES: &[&str] = &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum"];
+
 pub(super) fn folder(path: &str) -> Option<SkipReason> {
     let mut names = path.rsplit('/');
     match names.next()? {
@@ -86,50 +127,21 @@ pub(super) fn file(name: &str) -> Option<SkipReason> {
         Some(SkipReason::Example)
     } else if matches!(extension, "md" | "mdx" | "markdown" | "rst" | "adoc" | "html" | "htm") {
         Some(SkipReason::Documentation)
-    } else if name.ends_with("history") && name.starts_with('.') || matches!(extension, "log" | "lock" | "bak") {
+    } else if name.ends_with("history") && name.starts_with('.')
+        || matches!(extension, "log" | "lock" | "bak")
+        || LOCK_FILES.contains(&name)
+        || name.ends_with(".min.js")
+    {
         Some(SkipReason::Generated)
     } else {
         None
     }
 }
 
-/// Data and archives hold no settings, so they are not even searched.
+/// Data, archives and styles hold no settings, so they are not even searched.
 pub(super) fn is_data(name: &str) -> bool {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    matches!(
-        extension,
-        "jar"
-            | "class"
-            | "zip"
-            | "gz"
-            | "tgz"
-            | "tar"
-            | "whl"
-            | "so"
-            | "pyc"
-            | "png"
-            | "jpg"
-            | "jpeg"
-            | "gif"
-            | "svg"
-            | "ico"
-            | "pdf"
-            | "mp4"
-            | "woff"
-            | "woff2"
-            | "ttf"
-            | "parquet"
-            | "avro"
-            | "orc"
-            | "crc"
-            | "csv"
-            | "tsv"
-            | "jsonl"
-            | "ndjson"
-            | "db"
-            | "drawio"
-            | "excalidraw"
-    ) || name.ends_with(".metadata.json")
+    DATA_EXTENSIONS.contains(&extension) || name.ends_with(".metadata.json")
 }
 
 #[cfg(test)]

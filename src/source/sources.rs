@@ -217,12 +217,13 @@ impl Sources {
         self.contents(id).map_or("", |contents| &contents.text)
     }
 
-    /// What `look` sees in a file's text, without keeping the text in memory. An unreadable file's is empty.
+    /// What `look` sees in a file's text, which stays in memory only if it has a keyword. An unreadable file's is empty.
     pub fn peek<T>(&self, id: FileId, look: impl FnOnce(&str) -> T) -> T {
-        match self.file(id).contents.get() {
-            Some(_) => look(self.text(id)),
-            None => look(decode::read(&self.on_disk(id)).as_ref().map_or("", |contents| &contents.text)),
+        let file = self.file(id);
+        if file.contents.get().is_some() || file.mentions == Mentions::Lakehouse {
+            return look(self.text(id));
         }
+        look(decode::read(&self.on_disk(id)).as_ref().map_or("", |contents| &contents.text))
     }
 
     /// Where a span starts and ends; the end is one past its last character.
