@@ -147,6 +147,15 @@ mod tests {
     }
 
     #[test]
+    fn every_secret_word_counts_in_any_case_and_with_any_separator() {
+        for word in [SECRET_WORDS, SECRET_ENDINGS].concat() {
+            let (start, end) = word.split_at(2);
+            assert!(is_secret_key(word) && is_secret_key(&format!("x.{start}_{end}").to_uppercase()), "{word}");
+        }
+        assert!(is_secret_key("fs.azure.account.key.lake") && is_secret_key("sig"));
+    }
+
+    #[test]
     fn keys_that_only_speak_of_secrets_are_not_secret() {
         for key in ["s3.secret-access-key", "MINIO_ROOT_PASSWORD", "iceberg.catalog.credential", "token", "DB_PASS"] {
             assert!(is_secret_key(key), "{key}");

@@ -128,6 +128,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_bare_name_counts_only_in_sql() {
+        let words = [("db.orders", Kind::Qualified), ("orders", Kind::Bare)];
+        let words =
+            Words { words: words.map(|(text, kind)| Word { text: text.into(), kind }).into(), ..Words::default() };
+        assert!(words.are_in("a.b\nread(DB.Orders)", false) && words.are_in("FROM orders", true));
+        assert!(!words.are_in("shop.orders\norders", false));
+    }
+
+    #[test]
     fn a_catalog_is_only_the_first_part_of_a_name() {
         let starts = |text: &str| starts_name(text, text.find("iceberg.").unwrap());
         assert!(starts("iceberg.db.t") && starts("FROM iceberg.db.t") && starts(r"FROM\niceberg.db.t"));

@@ -158,6 +158,7 @@ mod tests {
     fn examples_and_tests_are_known_by_name() {
         assert_eq!(file("application.properties.example"), Some(SkipReason::Example));
         assert_eq!(file("SinkTest.java"), Some(SkipReason::TestCode));
+        assert_eq!(file("pnpm-lock.yaml"), Some(SkipReason::Generated));
         assert_eq!(file("example.sql"), None);
     }
 }

@@ -99,6 +99,16 @@ mod tests {
     }
 
     #[test]
+    fn a_value_that_is_left_out_moves_no_span() {
+        let long = format!(r#"[{{"outputs": "]{}"}}]"#, "x".repeat(100));
+        let text = format!(r#"{{"outputs": {long}, "source": "\"outputs\": {}"}}"#, "1".repeat(100));
+        let data = parse(&without(&text.as_str().into(), "outputs")).unwrap();
+        assert!(matches!(data.get("outputs"), Some(Data::Null)));
+        let source = data.get("source").unwrap().as_value().unwrap();
+        assert_eq!(source.span().range(), text.find(r#"\"outputs"#).unwrap()..text.len() - 2);
+    }
+
+    #[test]
     fn a_missing_comma_is_a_problem() {
         assert_eq!(parse(&r#"{"a": 1 "b": 2}"#.into()).unwrap_err().cause, "invalid JSON: expected comma");
     }

@@ -118,3 +118,20 @@ fn a_makefile_expands_its_variables_first() {
     let makefile = "include .env\nDC := docker compose\nURL ?= h:$(PORT)\n\nup: x ## help\n\t@$(DC) exec db \\\n\t run $(URL) $$A\n";
     assert_eq!(outline(&evaluate(&[("Makefile", makefile), (".env", "PORT=1\n")])), ["db: run|h:1|${A}"]);
 }
+
+#[test]
+fn heredocs_start_after_their_line_and_may_share_it() {
+    check("t=a\none <<A && two <<-'B'\n$t\nA\n\t$t\n\tB\nthree", &["one < a", "two < $t", "three"]);
+}
+
+#[test]
+fn brackets_and_hashes_close_nothing_inside_quotes_or_words() {
+    check("t=$(echo \")\" ) # (\nrun a#b \"$t\" $'x\\ty' \\\n  \\;", &["run|a#b|)|x\ty|;"]);
+    check("case b in (a|c) no;; b) yes;; esac\nf() ( inner \"$1\" ); f x", &["yes", "inner|x"]);
+}
+
+#[test]
+fn a_syntax_error_keeps_the_commands_around_it() {
+    let evaluation = evaluate(&[("run.sh", "before\n) ;; |\nafter")]);
+    assert_eq!(outline(&evaluation), ["before", "after"]);
+}

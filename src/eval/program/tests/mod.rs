@@ -63,6 +63,7 @@ fn calls(events: &[Event]) -> Vec<&Call> {
 mod jvm;
 mod notebooks;
 mod python;
+mod syntax;
 
 const WORDS: &[&str] = &[
     "x",
