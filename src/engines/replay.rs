@@ -7,7 +7,7 @@ use super::java::{self, Handles};
 use super::registry::{self, DOCUMENT_READERS, SQL_ENGINES};
 use super::run::{Fact, Outcome, Run};
 use super::sql::{self, SqlEngine};
-use super::{Launch, Shared, Surroundings, athena, flink, launches, mpp, paimon_api, pyiceberg, spark};
+use super::{Launch, Shared, Surroundings, athena, flink, mpp, paimon_api, pyiceberg, spark};
 use crate::eval::{Event, EventKind};
 use crate::model::{Call, Data, Engine, Value};
 use crate::syntax::sql::{Statement, StatementKind, looks_like_sql, parse};
@@ -38,7 +38,7 @@ pub fn replay(events: &[Event], launch: Option<&Launch>, around: &dyn Surroundin
     // Documents come last, so that a dict which a session has used is not taken for another session's settings.
     for event in events {
         if let EventKind::Settings(document) = &event.kind
-            && launches(event).iter().all(|launch| launch.engine != Some(Engine::Spark))
+            && spark::launches_in(document).is_empty()
         {
             run.conditions = event.conditions.clone();
             DOCUMENT_READERS.iter().for_each(|read| read(&mut run, document));

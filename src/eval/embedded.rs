@@ -29,7 +29,7 @@ pub fn evaluate(document: Document, scope: Scope<'_>) -> Evaluation {
         found.problems.push(Problem::past_limit(document.span, cause));
     }
     let data = document.data.map_values(|value| encrypted(value).unwrap_or_else(|| template::braces(value, scope)));
-    found.events.insert(0, EventKind::Settings(Document { data, ..document }).into());
+    found.events.insert(0, EventKind::from(Document { data, ..document }).into());
     found
 }
 

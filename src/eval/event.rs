@@ -17,7 +17,7 @@ pub struct Event {
 
 #[derive(Clone, Debug)]
 pub enum EventKind {
-    Settings(Document),
+    Settings(Box<Document>),
     /// SQL that is no argument of a call or command: a file, a `%%sql` cell, a string in a format with no evaluator.
     Sql {
         script: Script,
@@ -26,7 +26,7 @@ pub enum EventKind {
     },
     /// An invoked call into code outside the repository, after its receiver and arguments.
     Call(Arc<Call>),
-    Command(Command),
+    Command(Box<Command>),
 }
 
 /// A tree of settings: a file, a request body, a file that a script writes, a program's dict, a Terraform resource.
@@ -67,6 +67,12 @@ pub struct Evaluation {
 impl From<EventKind> for Event {
     fn from(kind: EventKind) -> Self {
         Self { kind, conditions: Conditions::default(), environment: None }
+    }
+}
+
+impl From<Document> for EventKind {
+    fn from(document: Document) -> Self {
+        Self::Settings(Box::new(document))
     }
 }
 

@@ -238,6 +238,9 @@ impl Value {
     pub fn span_of(&self, range: Range<usize>) -> Span {
         let range = self.narrowed(range);
         let (first, last) = self.parts_at(&range);
+        if first == last {
+            return self.cut(first, &range).1;
+        }
         runs((first..last + 1).map(|index| self.cut(index, &range).1)).next().unwrap_or_default()
     }
 
@@ -269,6 +272,10 @@ impl Value {
     /// The piece that `piece`, a subslice of [`Self::masked`], covers.
     pub fn part(&self, piece: &str) -> Self {
         self.slice(self.range_of(piece))
+    }
+
+    pub fn span_of_part(&self, piece: &str) -> Span {
+        self.span_of(self.range_of(piece))
     }
 
     fn range_of(&self, piece: &str) -> Range<usize> {

@@ -80,7 +80,7 @@ impl Reader<'_> {
             .find_map(|file| Some((file, self.tree(file)?.get(name)?.clone())))?;
         self.found.included.push(file);
         let document = eval::Document { name: None, data: profile.clone(), span: Span::start_of(file) };
-        self.found.events.push(EventKind::Settings(document).into());
+        self.found.events.push(EventKind::from(document).into());
         Some(profile)
     }
 

@@ -93,13 +93,14 @@ fn of_process(project: &Project<'_>, id: ProcessId) -> Vec<Job> {
 }
 
 /// The jobs of a file taken by itself: one for each container that has it, or for each of its stacks that has none.
-pub fn of_file(project: &Project<'_>, file: FileId) -> Vec<Job> {
+/// It has none in a stack whose deployment runs it.
+pub fn of_file(project: &Project<'_>, file: FileId, deployed: &Runs) -> Vec<Job> {
     let Project { sources, deployment, .. } = *project;
     let language = Language::of(sources.place(file).name(), sources.text(file));
     let is_settings = is_settings(language);
     let everywhere = deployment.placements(sources, file);
     let (mut jobs, stacks, loose) = (Vec::new(), deployment.stacks_of(sources, file), OnceCell::new());
-    for &stack in &stacks {
+    for &stack in stacks.iter().filter(|&&stack| !deployed.contains(&(stack, file))) {
         let mut placements: Vec<&Placement> =
             everywhere.iter().filter(|at| deployment.process(at.process).stack == stack).collect();
         let server = |at: &Placement| deployment.server_of(at.process).map(|server| server.kind);
@@ -147,18 +148,22 @@ pub fn is_settings(language: Language) -> bool {
     matches!(language, Language::Properties | Language::Json | Language::Yaml | Language::Xml)
 }
 
+/// Files that a job other than their own runs, each with the stack where that happens.
+pub type Runs = HashSet<(StackId, FileId)>;
+
+pub fn run_by<'a>(jobs: impl Iterator<Item = &'a Job>) -> Runs {
+    let others = |job: &'a Job| {
+        job.runs.iter().filter(move |&&file| Some(file) != job.root).map(move |&file| (job.site.stack, file))
+    };
+    jobs.flat_map(others).collect()
+}
+
 /// Whether each job is still needed: a file that something runs is not also run by itself.
 pub fn not_run_by_another<'a>(jobs: impl Iterator<Item = &'a Job> + Clone) -> Vec<bool> {
-    let run_by = |jobs: &mut dyn Iterator<Item = &'a Job>| -> HashSet<(StackId, FileId)> {
-        let others = |job: &'a Job| {
-            job.runs.iter().filter(move |&&file| Some(file) != job.root).map(move |&file| (job.site.stack, file))
-        };
-        jobs.flat_map(others).collect()
-    };
-    let is_in = |job: &Job, files: &HashSet<_>| job.root.is_some_and(|root| files.contains(&(job.site.stack, root)));
+    let is_in = |job: &Job, files: &Runs| job.root.is_some_and(|root| files.contains(&(job.site.stack, root)));
     // Two scripts that run each other both stay.
-    let by_any = run_by(&mut jobs.clone());
-    let by_kept = run_by(&mut jobs.clone().filter(|job| !is_in(job, &by_any)));
+    let by_any = run_by(jobs.clone());
+    let by_kept = run_by(jobs.clone().filter(|job| !is_in(job, &by_any)));
     jobs.map(|job| !is_in(job, &by_kept)).collect()
 }
 

@@ -73,10 +73,12 @@ pub fn load(project: &Project<'_>, parse_everything: bool) -> Loaded {
 /// Appends the jobs of `files`, in their order. Settings go first, so that programs rarely need a second replay.
 fn add_files(project: &Project<'_>, files: Vec<FileId>, done: &mut Vec<Replayed>, failures: &mut Vec<Failure>) {
     let first_new = done.len();
+    let deployed = job::run_by(done.iter().map(|replayed| &replayed.job).take_while(|job| job.root.is_none()));
     let is_settings = |&file: &FileId| job::is_settings(Language::of(project.sources.place(file).name(), ""));
     for files in <[Vec<FileId>; 2]>::from(files.into_iter().partition(is_settings)) {
         let exports = if files.is_empty() { continue } else { confs(project, done) };
-        let jobs_of = |file| job::of_file(project, file).into_iter().map(|job| Replayed::new(project, &exports, job));
+        let jobs_of =
+            |file| job::of_file(project, file, &deployed).into_iter().map(|job| Replayed::new(project, &exports, job));
         let results = files.par_iter().with_max_len(1).map(|&file| guard(file, || Vec::from_iter(jobs_of(file))));
         done.extend(keep_results(results.collect(), failures).flatten());
     }

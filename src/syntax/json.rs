@@ -3,7 +3,6 @@
 use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::{Range, Ranged};
 use jsonc_parser::{CollectOptions, ParseOptions};
-use serde::de::IgnoredAny;
 
 use super::escapes::unescape;
 use super::pattern::Pattern;
@@ -30,22 +29,6 @@ pub fn parse(text: &Value) -> Result<Data, Problem> {
         Err(_) if text.masked().contains(['$', HOLE]) => read(&placeholders_as_numbers(text.masked())),
         result => result,
     }
-}
-
-/// `text` with `null` for each long list or map that is under `key`, which is much quicker than parsing those.
-pub fn without(text: &Value, key: &str) -> Value {
-    const MIN_BYTES: usize = 64;
-    let (source, key, mut done) = (text.masked(), format!("\"{key}\":"), 0);
-    let values = memchr::memmem::find_iter(source.as_bytes(), &key).filter_map(|found| {
-        let start = Some(found + key.len()).filter(|&start| start > done)?;
-        let mut values = serde_json::Deserializer::from_str(&source[start..]).into_iter::<IgnoredAny>();
-        // Trying again after an error could take quadratic time.
-        done = if matches!(values.next(), Some(Ok(_))) { start + values.byte_offset() } else { usize::MAX };
-        (MIN_BYTES..source.len())
-            .contains(&(done - start))
-            .then(|| (start..done, Value::text("null", text.span_of(start..done))))
-    });
-    text.splice(values)
 }
 
 /// Keeps every offset, so that the parser's ranges index into the real text.
@@ -96,16 +79,6 @@ mod tests {
         let data = parse(&mask_braces(&r#"{"a": ${N:-1}, "b": {{ n }}, "c": true}"#.into())).unwrap();
         let values: Vec<_> = data.settings().iter().map(|setting| setting.value.to_string()).collect();
         assert_eq!(values, ["${N:-1}", "${n}", "true"]);
-    }
-
-    #[test]
-    fn a_value_that_is_left_out_moves_no_span() {
-        let long = format!(r#"[{{"outputs": "]{}"}}]"#, "x".repeat(100));
-        let text = format!(r#"{{"outputs": {long}, "source": "\"outputs\": {}"}}"#, "1".repeat(100));
-        let data = parse(&without(&text.as_str().into(), "outputs")).unwrap();
-        assert!(matches!(data.get("outputs"), Some(Data::Null)));
-        let source = data.get("source").unwrap().as_value().unwrap();
-        assert_eq!(source.span().range(), text.find(r#"\"outputs"#).unwrap()..text.len() - 2);
     }
 
     #[test]

@@ -7,6 +7,7 @@ pub mod go_template;
 pub mod hcl;
 pub mod hocon;
 pub mod json;
+mod jupyter;
 mod language;
 pub mod makefile;
 pub mod pattern;

@@ -2,6 +2,7 @@
 
 use crate::model::HOLE;
 
+const BYTES_PER_TOKEN: usize = 5;
 const PAIRED_SIGNS: &[&str] = &["://", "=>", "->", ":=", "==", "!=", "?:", "??", "||"];
 
 #[derive(Clone, Copy)]
@@ -9,11 +10,15 @@ pub struct Token<'a> {
     /// A subslice of the text that was split.
     pub text: &'a str,
     pub starts_line: bool,
-    /// For an opening bracket, the index of the token that closes it.
-    pub closed_at: Option<usize>,
+    closed_at: Option<u32>,
 }
 
 impl<'a> Token<'a> {
+    /// For an opening bracket, the index of the token that closes it.
+    pub fn closed_at(&self) -> Option<usize> {
+        self.closed_at.map(|index| index as usize)
+    }
+
     /// What is between the quotes of a string.
     pub fn content(&self) -> Option<&'a str> {
         matches!(self.text.as_bytes(), [b'"' | b'\'' | b'`', ..]).then_some(())?;
@@ -28,7 +33,8 @@ impl<'a> Token<'a> {
 
 /// Comments are left out. `--conf key=value` without quotes is one token.
 pub fn split(text: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut open, mut starts_line) = (Vec::<Token<'_>>::new(), Vec::new(), true);
+    let (mut tokens, mut open, mut starts_line) =
+        (Vec::<Token<'_>>::with_capacity(text.len() / BYTES_PER_TOKEN), Vec::new(), true);
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
         if first.is_whitespace() {
@@ -37,23 +43,28 @@ pub fn split(text: &str) -> Vec<Token<'_>> {
             rest = &rest[first.len_utf8() + spaces..];
             continue;
         }
-        let comment = comment_length(rest);
-        let (found, after) =
-            rest.split_at(comment.or_else(|| string_length(rest)).unwrap_or_else(|| bare_length(rest, first)));
-        rest = after;
-        match found {
-            _ if comment.is_some() => {
-                starts_line |= first == '/' && found.contains('\n');
+        let length = match first {
+            'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | '$' | HOLE => word_length(rest),
+            '(' | '[' | '{' => {
+                open.push(tokens.len());
+                1
+            }
+            ')' | ']' | '}' => {
+                if let Some(opening) = open.pop() {
+                    tokens[opening].closed_at = u32::try_from(tokens.len()).ok();
+                }
+                1
+            }
+            '#' | '/' if let Some(length) = comment_length(rest) => {
+                starts_line |= first == '/' && rest[..length].contains('\n');
+                rest = &rest[length..];
                 continue;
             }
-            "(" | "[" | "{" => open.push(tokens.len()),
-            ")" | "]" | "}" => {
-                if let Some(opening) = open.pop() {
-                    tokens[opening].closed_at = Some(tokens.len());
-                }
-            }
-            _ => {}
-        }
+            '"' | '\'' | '`' => string_length(rest).unwrap_or(1),
+            _ => bare_length(rest, first),
+        };
+        let (found, after) = rest.split_at(length);
+        rest = after;
         tokens.push(Token { text: found, starts_line: std::mem::take(&mut starts_line), closed_at: None });
     }
     tokens
@@ -91,16 +102,15 @@ fn string_length(text: &str) -> Option<usize> {
     }
 }
 
-/// The length of the word, sign or escape that starts with `first`.
+/// The length of the option, sign or escape that starts with `first`.
 fn bare_length(text: &str, first: char) -> usize {
-    let conf = text
-        .strip_prefix("--conf")
-        .filter(|rest| rest.starts_with([' ', '=']))
-        .map(|rest| rest.trim_start_matches([' ', '=']));
+    let conf = || {
+        Some(text.strip_prefix("--conf").filter(|rest| rest.starts_with([' ', '=']))?.trim_start_matches([' ', '=']))
+    };
     let ends_conf = |c: char| c.is_whitespace() || matches!(c, '"' | '\'');
     match first {
         '\\' => 1 + text[1..].chars().next().filter(|&next| next != '\n').map_or(0, char::len_utf8),
-        '-' if let Some(setting) = conf.filter(|setting| setting.starts_with(|c| !ends_conf(c))) => {
+        '-' if let Some(setting) = conf().filter(|setting| setting.starts_with(|c| !ends_conf(c))) => {
             text.len() - setting.len() + setting.find(ends_conf).unwrap_or(setting.len())
         }
         ':' | '=' | '-' | '!' | '?' | '|'
@@ -108,7 +118,7 @@ fn bare_length(text: &str, first: char) -> usize {
         {
             sign.len()
         }
-        'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | '$' | '-' | HOLE => word_length(text),
+        '-' => word_length(text),
         _ => first.len_utf8(),
     }
 }

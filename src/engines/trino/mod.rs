@@ -17,12 +17,13 @@ use crate::syntax::sql::{Name, Statement, StatementKind};
 
 /// Catalogs that every server, image or chart has without a file of ours.
 const BUILT_IN: &[&str] = &["system", "tpch", "tpcds", "memory", "jmx"];
+const CONNECTOR: &str = "connector.name";
 
 /// Reads a catalog file, whose stem is the catalog's name.
 pub fn read(run: &mut Run<'_>, document: &Document) {
-    let written = document.data.settings();
+    let written = document.data.get(CONNECTOR).map(|_| document.data.settings()).unwrap_or_default();
     let settings = properties_file::as_meant(written.clone(), checks::is_identity);
-    let Some(connector) = settings.get("connector.name") else { return sealed::read(run, document) };
+    let Some(connector) = settings.get(CONNECTOR) else { return sealed::read(run, document) };
     let stem = document.name.as_ref().and_then(|path| {
         let file = path.masked().rsplit('/').next()?;
         Some(Value::text(file.split_once(".properties")?.0, connector.span()))

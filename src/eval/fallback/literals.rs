@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use crate::eval::Scope;
 use crate::model::{Setting, Value};
+use crate::source::Span;
 use crate::syntax::escapes::unescape;
 use crate::syntax::pattern::Pattern;
 use crate::syntax::tokens::{self, Token};
@@ -50,18 +51,19 @@ impl<'a> Literals<'a> {
 
     /// The name at `at`, and where the value starts that is assigned to it.
     pub fn assignment(&self, at: usize) -> Option<(&'a str, usize)> {
-        let name = self.tokens.get(at).filter(|token| token.is_name() && self.before(at) != ":")?.text;
-        match (self.word(at + 1), self.word(at + 3)) {
-            ("=" | ":=", _) => Some((name, at + 2)),
-            (":", "=") => Some((name, at + 4)),
-            _ => None,
-        }
+        let start = match self.word(at + 1) {
+            "=" | ":=" => at + 2,
+            ":" if self.word(at + 3) == "=" => at + 4,
+            _ => return None,
+        };
+        self.tokens.get(at).filter(|token| token.is_name() && self.before(at) != ":").map(|name| (name.text, start))
     }
 
     /// The setting whose key is at `at`.
     pub fn setting(&self, at: usize) -> Option<Setting> {
         let token = self.tokens.get(at)?;
-        if !token.is_name() && !matches!(token.text.as_bytes(), [b'"' | b'\'' | b'`' | b'-', ..]) {
+        let may_be_key = token.is_name() && matches!(self.word(at + 1), ":" | "=");
+        if !may_be_key && !matches!(token.text.as_bytes(), [b'"' | b'\'' | b'`' | b'-', ..]) {
             return None;
         }
         let (before, after) = (self.before(at), self.word(at + 1));
@@ -91,7 +93,7 @@ impl<'a> Literals<'a> {
     pub fn value(&self, start: usize) -> Value {
         match self.sum(start) {
             Some((value, end)) if self.ends_expression(end) => value,
-            _ => Value::unknown(self.text.part(self.word(start.min(self.tokens.len().saturating_sub(1)))).span()),
+            _ => Value::unknown(self.text.span_of_part(self.word(start.min(self.tokens.len().saturating_sub(1))))),
         }
     }
 
@@ -105,6 +107,9 @@ impl<'a> Literals<'a> {
     /// The terms from `start` that are joined by `+`, and the index after them.
     pub fn sum(&self, start: usize) -> Option<(Value, usize)> {
         let (first, mut end) = self.term(start)?;
+        if self.word(end) != "+" {
+            return Some((first, end));
+        }
         let (origin, mut terms) = (first.span(), vec![first]);
         while self.word(end) == "+" && terms.len() < MAX_TERMS {
             let (term, next) = self.term(end + 1)?;
@@ -119,11 +124,11 @@ impl<'a> Literals<'a> {
         if let Some(string) = self.string(at) {
             return Some((string, at + 1));
         }
-        let written = self.text.part(token.text);
         if matches!(token.text, "true" | "false") || token.text.parse::<u64>().is_ok() {
-            return Some((written, at + 1));
+            return Some((self.text.part(token.text), at + 1));
         }
-        let call_end = self.tokens.get(at + 1).filter(|next| next.text == "(").and_then(|next| next.closed_at);
+        let written = self.text.span_of_part(token.text);
+        let call_end = self.tokens.get(at + 1).filter(|next| next.text == "(").and_then(|next| next.closed_at());
         let end = call_end.unwrap_or(at) + 1;
         let variable = match token.text {
             "System.getenv" | "os.Getenv" => self.tokens.get(at + 2).and_then(Token::content),
@@ -132,10 +137,9 @@ impl<'a> Literals<'a> {
         if let Some(name) = variable {
             let default = self.string(end + 1).filter(|_| matches!(self.word(end), "?:" | "??" | "||"));
             let end = if default.is_some() { end + 2 } else { end };
-            return Some((self.scope.variable(name, default, written.span()), end));
+            return Some((self.scope.variable(name, default, written), end));
         }
-        let value =
-            if call_end.is_some() { Value::unknown(written.span()) } else { self.constant(token.text, &written) };
+        let value = if call_end.is_some() { Value::unknown(written) } else { self.constant(token.text, written) };
         token.is_name().then_some((value, end))
     }
 
@@ -152,12 +156,11 @@ impl<'a> Literals<'a> {
         }
         text.splice(INTERPOLATION.all(text.masked()).map(|found| {
             let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str().trim());
-            (found.get_match().range(), self.constant(name, &text.part(&found[0])))
+            (found.get_match().range(), self.constant(name, text.span_of_part(&found[0])))
         }))
     }
 
-    fn constant(&self, name: &str, reference: &Value) -> Value {
-        let at = reference.span();
+    fn constant(&self, name: &str, at: Span) -> Value {
         self.constants.get(name).map_or_else(|| Value::unknown(at), |value| value.through(at))
     }
 }

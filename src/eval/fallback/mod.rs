@@ -59,12 +59,15 @@ pub fn evaluate(name: Option<&Value>, text: &Value, scope: Scope<'_>) -> Evaluat
     for settings in runs(&literals) {
         let Some(first) = settings.iter().find(|setting| setting.value.known().is_some()) else { continue };
         let span = first.key.span();
-        found.events.push(EventKind::Settings(Document { name: name.cloned(), data: settings.into(), span }).into());
+        found.events.push(EventKind::from(Document { name: name.cloned(), data: settings.into(), span }).into());
     }
+    let has_maps = text.masked().contains("mapOf") || text.masked().contains("MapOf");
     let (mut assigned, mut at) = (HashMap::default(), 0);
     while let Some(token) = literals.tokens.get(at) {
-        assigned.extend(literals.assignment(at));
-        found.events.extend(call_with_map(&literals, at, &assigned).map(|call| EventKind::Call(call).into()));
+        if has_maps {
+            assigned.extend(literals.assignment(at));
+            found.events.extend(call_with_map(&literals, at, &assigned).map(|call| EventKind::Call(call).into()));
+        }
         let string = token.content().and_then(|_| literals.sum(at));
         at = string.as_ref().map_or(at + 1, |(_, end)| *end);
         if let (Some((string, _)), Some(scope)) = (string, scope.nested()) {
@@ -140,7 +143,7 @@ fn call_with_map(literals: &Literals<'_>, at: usize, assigned: &HashMap<&str, us
     let (mut starts, mut next) = (vec![at + 2], at + 2);
     while next < end {
         starts.extend((literals.word(next) == "," && next + 1 < end).then_some(next + 1));
-        next = literals.tokens.get(next)?.closed_at.unwrap_or(next) + 1;
+        next = literals.tokens.get(next)?.closed_at().unwrap_or(next) + 1;
     }
     let argument = |&start: &usize| {
         let definition = assigned.get(literals.word(start)).filter(|_| matches!(literals.word(start + 1), "," | ")"));
@@ -174,7 +177,7 @@ fn map(literals: &Literals<'_>, at: usize) -> Option<Data> {
 
 fn arguments_end(literals: &Literals<'_>, name: usize) -> Option<usize> {
     let opening = literals.tokens.get(name + 1).filter(|token| token.text == "(")?;
-    opening.closed_at.filter(|end| end - name <= MAX_CALL_TOKENS)
+    opening.closed_at().filter(|end| end - name <= MAX_CALL_TOKENS)
 }
 
 #[cfg(test)]

@@ -71,7 +71,10 @@ impl Heap {
     }
 
     pub fn bind(&mut self, at: Ref, name: &str, value: Val) {
-        self.change(at).names.insert(name.into(), value);
+        const USUAL_NAMES: usize = 7;
+        let names = &mut self.change(at).names;
+        names.reserve(if names.is_empty() { USUAL_NAMES } else { 0 });
+        names.insert(name.into(), value);
     }
 
     pub fn begin(&mut self) {

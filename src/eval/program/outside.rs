@@ -234,7 +234,7 @@ impl Machine<'_> {
             if !parts.contains(&map) && self.spend(1) {
                 self.split(&std::iter::once(&Val::Map(map)), MAX_SPLITS, span, &mut |machine| {
                     let data = machine.snapshot(&Val::Map(map), span, 0);
-                    machine.emit(EventKind::Settings(Document { name: None, data, span }));
+                    machine.emit(EventKind::from(Document { name: None, data, span }));
                     Val::Null
                 });
             }

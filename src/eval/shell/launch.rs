@@ -164,7 +164,9 @@ impl Shell<'_> {
             container: self.state.container.clone(),
             folder: folder.map(|folder| if folder.is_empty() { "." } else { folder }.to_owned()),
         };
-        self.evaluation.events.push(Event { conditions: self.conditions(), ..EventKind::Command(command).into() });
+        self.evaluation
+            .events
+            .push(Event { conditions: self.conditions(), ..EventKind::Command(command.into()).into() });
         self.output.extend(words.first().map(|program| Value::unknown(program.span())));
     }
 }

@@ -2,8 +2,8 @@
 
 use super::ast::*;
 use super::reader::{self, MAGIC_PREFIX};
-use crate::model::{Data, Value};
-use crate::syntax::json;
+use crate::model::Value;
+use crate::syntax::jupyter::{self, Notebook};
 use crate::syntax::pattern::Pattern;
 
 /// A line that is a magic or a shell command, perhaps assigned to a name, and the lines that continue it.
@@ -11,19 +11,14 @@ static LINE_MAGIC: Pattern =
     Pattern::new(r"(?m)^[ \t]*(?:[A-Za-z_][0-9A-Za-z_]*[ \t]*=[ \t]*)?((?:![^=\n]|%[A-Za-z])(?:\\\r?\n|.)*)");
 
 pub(super) fn read_jupyter(program: &mut Program, text: &Value) {
-    let notebook = match json::parse(&json::without(text, "outputs")) {
+    let Notebook { metadata, cells } = match jupyter::parse(text) {
         Ok(notebook) => notebook,
         Err(problem) => return program.problem = Some(problem),
     };
-    let languages = [["metadata", "kernelspec", "language"], ["metadata", "language_info", "name"]];
-    let kernel = languages.iter().find_map(|path| dialect_named(notebook.at(path)?.known()?));
+    let languages = [["kernelspec", "language"], ["language_info", "name"]];
+    let kernel = languages.iter().find_map(|path| dialect_named(metadata.at(path)?.known()?));
     program.dialect = kernel.unwrap_or(Dialect::Python);
-    for cell in notebook.get("cells").map_or(&[][..], Data::items) {
-        if let (Some("code"), Some(source)) = (cell.get("cell_type").and_then(Data::known), cell.get("source")) {
-            let lines = source.text().into_iter().chain(source.items().iter().filter_map(Data::text));
-            read_cell(program, &Value::concat(lines, text.slice(0..0).span()));
-        }
-    }
+    cells.iter().for_each(|cell| read_cell(program, cell));
     program.problem.take_if(|problem| {
         !problem.is_limit && program.body.iter().any(|statement| !matches!(statement.kind, Kind::Block(_)))
     });
