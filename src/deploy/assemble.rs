@@ -169,7 +169,14 @@ fn unbuilt_image(sources: &Sources, file: FileId) -> Option<Unit> {
         mounts.iter().filter(is_missing).count()
     };
     // The context is not written down: it is the nearest folder that has the most of what is copied.
-    let image = place.folder().ancestors().map(build).min_by_key(|image| missing(&image.mounts))?;
+    let mut images = Vec::new();
+    for image in place.folder().ancestors().map(build) {
+        images.push((missing(&image.mounts), image));
+        if matches!(images.last(), Some((0, _))) {
+            break;
+        }
+    }
+    let (_, image) = images.into_iter().min_by_key(|(missing, _)| *missing)?;
     let mut words = image.entry_point.iter().chain(&image.command);
     let sets_catalog = words.any(|word| Mentions::of(word.masked().as_bytes()) == Mentions::Lakehouse);
     if !sets_catalog && !image.mounts.iter().any(|mount| brings_settings(sources, mount)) {

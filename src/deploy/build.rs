@@ -81,7 +81,7 @@ impl Stage<'_> {
             "ENV" => self.set(arguments),
             "WORKDIR" => self.image.working_folder = self.operands(arguments).first().and_then(|path| self.path(path)),
             "COPY" | "ADD" if !arguments.masked().contains("--from=") => self.copy(instruction),
-            "RUN" => self.run(instruction),
+            "RUN" if arguments.masked().contains('>') => self.run(instruction),
             "CMD" => self.image.command = command(arguments),
             "ENTRYPOINT" => self.image.entry_point = command(arguments),
             _ => {}

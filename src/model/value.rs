@@ -250,6 +250,7 @@ impl Value {
     }
 
     /// The first and the last part that `range` touches.
+    #[inline]
     fn parts_at(&self, range: &Range<usize>) -> (usize, usize) {
         let Parts::Many(parts) = &self.parts else { return (0, 0) };
         let first = parts.partition_point(|part| part.end <= range.start).min(parts.len() - 1);

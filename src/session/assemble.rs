@@ -155,7 +155,7 @@ impl<'a> Assembler<'a> {
     /// The catalog for a job's declaration. One that the job only found is the catalog of whoever declares it.
     fn place(&mut self, job: &Job, declared: &'a Declaration) -> CatalogId {
         let site = self.project.site_for(declared.engine, job.site);
-        let known = self.by_declaration.get(&(site.stack, declared)).map_or(&[][..], Vec::as_slice);
+        let known = self.by_declaration.entry((site.stack, declared)).or_default();
         let lake = &self.loaded.lake;
         let runs_here = job.standing == Standing::Contained && !engines::is_server(declared.engine);
         if !is_own(job, declared) {
@@ -179,7 +179,6 @@ impl<'a> Assembler<'a> {
 
         let (store, directories) = store::resolve(self.project, declared, site);
         let catalogs = &mut self.loaded.lake.catalogs;
-        let known = self.by_declaration.entry((site.stack, declared)).or_default();
         let is_it = |catalog: &Catalog, store: &Store| catalog.environment == environment && catalog.store == *store;
         if let Some(&id) = known.iter().find(|id| is_it(&catalogs[id.0], &store)) {
             catalogs[id.0].is_deployed |= is_deployed;

@@ -21,20 +21,28 @@ pub fn connected(sources: &Sources, plans: Vec<Plan>) -> Vec<Plan> {
     for (one, other) in by_network(&plans).into_iter().chain(named) {
         links[one].insert(other);
     }
-    let (mut taken, mut joined) = (vec![false; plans.len()], Vec::new());
+    let (mut taken, mut groups) = (vec![false; plans.len()], Vec::new());
     for start in 0..plans.len() {
         if taken[start] {
             continue;
         }
-        let mut plan = plans[start].clone();
-        for member in group(start, &plans, &links).into_iter().skip(1) {
-            taken[member] = true;
-            plan.environment = plan.environment.or(plans[member].environment);
-            plan.absorb(plans[member].clone());
-        }
-        joined.push(plan);
+        let members = group(start, &plans, &links);
+        members.iter().for_each(|&member| taken[member] = true);
+        groups.push(members);
     }
-    joined
+    // A project can be in several groups, but nearly all are alone and need no copy.
+    let copies: Vec<_> = groups.iter().map(|members| (members.len() > 1).then(|| joined(&plans, members))).collect();
+    let mut plans: Vec<_> = plans.into_iter().map(Some).collect();
+    groups.iter().zip(copies).filter_map(|(members, copy)| copy.or_else(|| plans[members[0]].take())).collect()
+}
+
+fn joined(plans: &[Plan], members: &[usize]) -> Plan {
+    let mut plan = plans[members[0]].clone();
+    for &member in &members[1..] {
+        plan.environment = plan.environment.or(plans[member].environment);
+        plan.absorb(plans[member].clone());
+    }
+    plan
 }
 
 /// `start`, and the projects linked to it that can all run at once.

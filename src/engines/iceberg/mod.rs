@@ -62,7 +62,8 @@ pub fn backend_of_class(class: &Value) -> Backend {
 /// The backend whose class has this unqualified name.
 pub fn backend_of_constructor(name: &str) -> Option<Backend> {
     let is_named = |class: &str| class.strip_suffix(name).is_some_and(|package| package.ends_with('.'));
-    BACKENDS.iter().find(|(.., class)| is_named(class)).map(|row| row.0.clone())
+    let classes = if name.ends_with("Catalog") { BACKENDS } else { &[] };
+    classes.iter().find(|(.., class)| is_named(class)).map(|row| row.0.clone())
 }
 
 /// The backend that a catalog server's own properties select.

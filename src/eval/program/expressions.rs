@@ -120,7 +120,7 @@ impl Machine<'_> {
     }
 
     pub fn arguments(&mut self, written: &[Argument], span: Span) -> Arguments {
-        let mut arguments = Arguments::of(Vec::new(), span);
+        let mut arguments = Arguments::of(Vec::with_capacity(written.len()), span);
         for argument in written {
             match argument {
                 Argument::Plain(value) => arguments.plain.push(self.value(value)),

@@ -23,6 +23,7 @@ const MAX_EVENTS: usize = 10_000;
 const MAX_NESTING: usize = 200;
 /// Making this many bytes of text is one step.
 const BYTES_PER_STEP: usize = 32;
+const USUAL_LINKS: usize = 112;
 
 pub struct Machine<'a> {
     pub scope: Scope<'a>,
@@ -105,7 +106,7 @@ impl<'a> Machine<'a> {
             modules: HashMap::default(),
             foreign_names: HashMap::default(),
             imports: HashMap::default(),
-            link_ids: HashMap::default(),
+            link_ids: HashMap::with_capacity_and_hasher(USUAL_LINKS, Default::default()),
             last_id: 0,
             built_maps: Vec::new(),
             absorbed: HashSet::default(),

@@ -11,9 +11,12 @@ use crate::syntax::pattern::Pattern;
 use crate::syntax::{json, placeholders};
 
 /// Programs that matter only for what they print, which is not worked out.
-const NOISE: &str = "awk base64 chgrp chmod chown clear cut date df diff du egrep expr find grep head hostname id jq \
-    kill ln ls mkdir mktemp nc ps rm rmdir sed seq shopt sleep sort stat tail tar touch tput tr trap type ulimit \
-    umask uname uniq unzip wait wc which whoami";
+const NOISE: &[&str] = &[
+    "awk", "base64", "chgrp", "chmod", "chown", "clear", "cut", "date", "df", "diff", "du", "egrep", "expr", "find",
+    "grep", "head", "hostname", "id", "jq", "kill", "ln", "ls", "mkdir", "mktemp", "nc", "ps", "rm", "rmdir", "sed",
+    "seq", "shopt", "sleep", "sort", "stat", "tail", "tar", "touch", "tput", "tr", "trap", "type", "ulimit", "umask",
+    "uname", "uniq", "unzip", "wait", "wc", "which", "whoami",
+];
 
 impl Shell<'_> {
     /// Does the work of a text tool, and says whether `name` is one.
@@ -58,7 +61,7 @@ impl Shell<'_> {
                 return true;
             }
             ("basename" | "cp" | "mv", _) => None,
-            _ if NOISE.split(' ').any(|noise| noise == name) => None,
+            _ if NOISE.contains(&name) => None,
             _ => return false,
         };
         self.steps += printed.as_ref().map_or(0, super::cost);

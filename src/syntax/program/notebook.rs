@@ -53,7 +53,11 @@ fn dialect_named(name: &str) -> Option<Dialect> {
 }
 
 fn read_cell(program: &mut Program, cell: &Value) {
-    let start = cell.part(cell.masked().trim_start());
+    let start = cell.masked().trim_start();
+    if !start.starts_with('%') {
+        return read_code(program, program.dialect, cell);
+    }
+    let start = cell.part(start);
     let (first, rest) = start.split_once("\n").unwrap_or_else(|| (start.clone(), start.slice(0..0)));
     // Databricks writes a cell magic with one percent sign.
     let is_cell_magic = first.masked().starts_with("%%")
