@@ -40,8 +40,7 @@ pub fn analyse(sources: &Sources, config: &Config, options: &Options) -> Analysi
     let mut loaded = session::load(&project, options.parse_everything);
     session::join(&project, &config.outside, &mut loaded);
     let links = link::link(sources, &loaded);
-    let findings =
-        rules::check(&rules::Context { project: &project, loaded: &loaded, lake: &loaded.lake, links: &links });
+    let findings = rules::check(&rules::Context::new(&project, &loaded, &links));
     let Loaded { lake, files, secrets, failures, leftovers: _leftovers, .. } = loaded;
     Analysis {
         deployment,

@@ -1,7 +1,7 @@
 //! The part of `map --format json` that another repository's `check --with` reads.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -96,7 +96,7 @@ impl ExportedCatalog {
             name: files.value(&self.name),
             backend: self.backend.clone(),
             span: files.span(&self.name),
-            properties: properties.collect(),
+            properties: Arc::new(properties.collect()),
             secrets: BTreeMap::new(),
             conditions: Conditions::default(),
             is_complete: self.is_complete,

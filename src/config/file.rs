@@ -220,7 +220,7 @@ impl CatalogEntry {
             backend: Backend::Unknown,
             span: name.span(),
             name,
-            properties,
+            properties: properties.into(),
             secrets: secrets.into_iter().map(|(name, setting)| (name, Secret::new(setting.value))).collect(),
             conditions: Conditions::default(),
             is_complete: true,

@@ -120,6 +120,17 @@ impl Draft {
         let (secrets, properties): (BTreeMap<_, _>, _) =
             properties.into_iter().partition(|(name, _)| secret::is_secret_key(name));
         let secrets = secrets.into_iter().map(|(name, setting)| (name, Secret::new(setting.value))).collect();
-        Declaration { engine, format, role, name, backend, span, properties, secrets, conditions, is_complete }
+        Declaration {
+            engine,
+            format,
+            role,
+            name,
+            backend,
+            span,
+            properties: properties.into(),
+            secrets,
+            conditions,
+            is_complete,
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! Flink CDC pipelines with an Iceberg or Paimon sink.
 
+use std::sync::Arc;
+
 use regex::Regex;
 
 use super::draft::Draft;
@@ -66,7 +68,7 @@ fn declare(run: &mut Run<'_>, mut draft: Draft, sink: &Settings) -> Declaration 
     if draft.format == Format::Iceberg {
         let mut declared = iceberg::build(run, draft, CATALOG, &hadoop);
         // Each of the sink's operators names the catalog after its own class.
-        declared.properties.remove(Field::CatalogName.property());
+        Arc::make_mut(&mut declared.properties).remove(Field::CatalogName.property());
         return declared;
     }
     if draft.is_complete && draft.get(paimon::METASTORE).is_none() {

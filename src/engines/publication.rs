@@ -1,5 +1,7 @@
 //! Where Paimon publishes a table's Iceberg metadata (`IcebergCommitCallback`).
 
+use std::sync::Arc;
+
 use super::draft::Draft;
 use super::hadoop;
 use crate::model::{Backend, Declaration, Field, Format, Role, Settings, TableName, Value};
@@ -37,7 +39,8 @@ pub fn publications(catalog: &Declaration, table: &TableName, options: &Settings
         // Wherever the entry is, the files are written with the Paimon catalog's storage settings.
         let mut published = draft.under(catalog.conditions.clone(), backend);
         let is_storage = |name: &str| name.starts_with("s3.") || name.starts_with("fs.s3a.");
-        published.properties.extend(catalog.properties.clone().into_iter().filter(|(name, _)| is_storage(name)));
+        let storage = catalog.properties.iter().filter(|(name, _)| is_storage(name));
+        Arc::make_mut(&mut published.properties).extend(storage.map(|(name, setting)| (name.clone(), setting.clone())));
         published.secrets.extend(catalog.secrets.clone().into_iter().filter(|(name, _)| is_storage(name)));
         Publication { catalog: published, table, is_intended }
     };

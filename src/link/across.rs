@@ -69,7 +69,7 @@ pub(super) fn link(sources: &Sources, lake: &Lake, shared: &Shared) -> Found {
     for pair in &mut found.pairs {
         if let Some(difference) = doubt(lake, pair) {
             pair.verdict = Verdict::Unknown;
-            pair.stores = Comparison { verdict: Verdict::Unknown, difference: Some(difference) };
+            pair.stores = Comparison { verdict: Verdict::Unknown, difference: Some(Box::new(difference)) };
         }
     }
     found

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -219,7 +220,7 @@ pub struct Declaration {
     pub span: Span,
     /// The settings in force as they are written, each under Iceberg's Java name for it (`uri`, `jdbc.user`,
     /// `s3.endpoint`, `oauth2-server-uri`), whatever the engine calls it. See [`Field::property`].
-    pub properties: BTreeMap<String, Setting>,
+    pub properties: Arc<BTreeMap<String, Setting>>,
     /// The secret ones, named in the same way (`credential`, `token`, `jdbc.password`, `s3.secret-access-key`).
     pub secrets: BTreeMap<String, Secret>,
     pub conditions: Conditions,

@@ -65,7 +65,7 @@ pub struct Difference {
 pub struct Comparison {
     pub verdict: Verdict,
     /// `None` exactly when the verdict is `Same`.
-    pub difference: Option<Difference>,
+    pub difference: Option<Box<Difference>>,
 }
 
 impl Comparison {
@@ -74,7 +74,12 @@ impl Comparison {
     pub fn of_backends(verdict: Verdict) -> Self {
         Self {
             verdict,
-            difference: Some(Difference { field: Field::Backend, ours: None, theirs: None, is_only_one: false }),
+            difference: Some(Box::new(Difference {
+                field: Field::Backend,
+                ours: None,
+                theirs: None,
+                is_only_one: false,
+            })),
         }
     }
 
@@ -165,7 +170,7 @@ impl Route {
             let (field, is_only_one) =
                 (ours.field, unequal.iter().filter(|(other, ..)| *other == verdict).count() == 1);
             let difference = Difference { field, ours: Some(ours.clone()), theirs: Some(theirs.clone()), is_only_one };
-            Comparison { verdict, difference: Some(difference) }
+            Comparison { verdict, difference: Some(Box::new(difference)) }
         })
     }
 }

@@ -18,7 +18,7 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
             .find(|(first, second)| are_aliases(first.catalog, second.catalog))
             .map(|(first, second)| describe(first, second))
     };
-    context.uses_by_table().values().filter_map(collision).collect()
+    context.uses_by_table.values().filter_map(collision).collect()
 }
 
 fn are_aliases(first: &Catalog, second: &Catalog) -> bool {

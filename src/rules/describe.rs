@@ -1,10 +1,10 @@
 //! The words and labels that rules have in common.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::Context;
 use crate::engines;
-use crate::model::{Backend, Catalog, Finding, Role, Setting, StackId, UseId};
+use crate::model::{Backend, Catalog, Finding, Role, Setting, UseId};
 use crate::source::Span;
 
 /// A message names this many tables, and counts the rest.
@@ -48,23 +48,6 @@ impl Context<'_> {
     pub fn table_names(&self, uses: impl IntoIterator<Item = UseId>) -> Vec<String> {
         let names = uses.into_iter().map(|id| self.lake.table_use(id).table.to_string());
         names.filter(|name| name.chars().any(char::is_alphanumeric)).collect::<BTreeSet<_>>().into_iter().collect()
-    }
-
-    /// The certain uses of known tables in deployed lakehouse catalogs, by stack and by name in lower case.
-    pub fn uses_by_table(&self) -> BTreeMap<(StackId, String), Vec<UseId>> {
-        let mut tables: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (index, used) in self.lake.uses.iter().enumerate() {
-            let catalog = self.lake.catalog(used.catalog);
-            let is_lakehouse = !matches!(catalog.declared.role, Role::Foreign | Role::RawFiles);
-            if used.is_certain
-                && used.table.is_known()
-                && is_lakehouse
-                && !self.links.superseded.contains(&used.catalog)
-            {
-                tables.entry((catalog.site.stack, used.table.masked().to_lowercase())).or_default().push(UseId(index));
-            }
-        }
-        tables
     }
 
     /// Labels a setting where its value is written, and also where it is used if that is on another line.

@@ -18,6 +18,7 @@ mod path_loaded_table;
 mod registered_twice;
 mod stale_reader;
 mod storage_mismatch;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod undecided;
@@ -30,6 +31,7 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
+use self::tables::UsesByTable;
 use crate::link::Links;
 use crate::model::{Finding, Lake, Rule, Severity};
 use crate::session::{Loaded, Project};
@@ -39,6 +41,14 @@ pub struct Context<'a> {
     pub loaded: &'a Loaded,
     pub lake: &'a Lake,
     pub links: &'a Links,
+    uses_by_table: UsesByTable,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(project: &'a Project<'a>, loaded: &'a Loaded, links: &'a Links) -> Self {
+        let lake = &loaded.lake;
+        Self { project, loaded, lake, links, uses_by_table: tables::uses_by_table(lake, links) }
+    }
 }
 
 const CHECKS: &[fn(&Context<'_>) -> Vec<Finding>] = &[

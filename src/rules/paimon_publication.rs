@@ -16,7 +16,7 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
         });
         published.find_map(|published| written.iter().find_map(|other| describe(*published, *other)))
     };
-    context.uses_by_table().values().filter_map(collision).collect()
+    context.uses_by_table.values().filter_map(collision).collect()
 }
 
 fn describe(published: TableAddress<'_>, other: TableAddress<'_>) -> Option<Finding> {

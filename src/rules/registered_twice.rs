@@ -12,7 +12,7 @@ pub struct Registration {
 }
 
 pub fn registrations(context: &Context<'_>) -> Vec<Registration> {
-    let (lake, tables) = (context.lake, context.uses_by_table());
+    let (lake, tables) = (context.lake, &context.uses_by_table);
     let registered = tables.values().flatten().filter_map(|&entry| {
         let address = lake.address(entry);
         let Access::Register { location } = &address.used.access else { return None };

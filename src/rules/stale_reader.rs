@@ -51,7 +51,7 @@ fn frozen_readers(context: &Context<'_>) -> Vec<Finding> {
         return Vec::new();
     }
 
-    let by_table = context.uses_by_table();
+    let by_table = &context.uses_by_table;
     let mut found: BTreeMap<Span, (&Frozen<'_>, CatalogId, Vec<UseId>)> = BTreeMap::new();
     for (index, read) in lake.uses.iter().enumerate().filter(|(_, used)| used.access == Access::Read) {
         let Some(causes) = frozen.get(&read.catalog) else { continue };

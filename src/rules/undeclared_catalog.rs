@@ -18,13 +18,13 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
             .or_default()
             .insert(catalog.declared.name.to_string());
     }
-    let written: BTreeSet<_> = context.uses_by_table().into_keys().collect();
+    let written = &context.uses_by_table;
     let mut missing: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for placed in &context.loaded.facts {
         // Another kind of catalog may be set up out of our sight, so only a lakehouse table's name shows a mistake.
         if let Fact::UndeclaredCatalog { engine, name, table } = &placed.fact
             && !name.rests_on_fallback()
-            && written.contains(&(placed.stack, table.masked().to_lowercase()))
+            && written.contains_key(&(placed.stack, table.masked().to_lowercase()))
         {
             missing
                 .entry((placed.stack, *engine, name.to_string()))

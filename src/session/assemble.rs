@@ -4,13 +4,13 @@ use std::any::Any;
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::job::{Job, Standing};
-use super::{Project, Replayed, publish, store};
+use super::sighting::{Own, Sighting, resolve};
+use super::{Project, Replayed, publish};
 use crate::engines::{self, Fact, Outcome};
-use crate::model::{
-    Catalog, CatalogId, Declaration, Environment, Finding, JobId, Lake, Problem, Role, StackId, Store, TableUse,
-};
+use crate::model::{Catalog, CatalogId, Environment, Finding, JobId, Lake, Problem, Role, StackId, TableUse};
 use crate::source::{FileId, SkipReason, Span};
 
 /// What is no longer needed, but takes so long to free that it waits until the report is out.
@@ -41,12 +41,13 @@ pub struct PlacedFact {
 struct Assembler<'a> {
     project: &'a Project<'a>,
     loaded: Loaded,
-    by_declaration: HashMap<(StackId, &'a Declaration), Vec<CatalogId>>,
+    /// By the digest of a sighting.
+    by_declaration: HashMap<u64, Vec<CatalogId>>,
     /// Where the declarations and uses of jobs that stand by themselves are written.
     covered: HashSet<(StackId, Span)>,
 }
 
-pub(super) fn assemble(project: &Project<'_>, all: &[Replayed]) -> Loaded {
+pub(super) fn assemble<'a>(project: &'a Project<'a>, all: &'a [Replayed]) -> Loaded {
     let mut assembler = Assembler {
         project,
         loaded: Loaded::default(),
@@ -62,17 +63,21 @@ pub(super) fn assemble(project: &Project<'_>, all: &[Replayed]) -> Loaded {
     let is_part = |job: &Job| {
         job.standing != Standing::Contained && job.root.is_some_and(|root| included.contains(&(job.site.stack, root)))
     };
-    let (parts, wholes): (Vec<_>, Vec<_>) = all.iter().enumerate().partition(|(_, replayed)| is_part(&replayed.job));
-    for (_, Replayed { job, outcomes, .. }) in &wholes {
-        for declared in
-            outcomes.iter().flat_map(|outcome| &outcome.declarations).filter(|declared| is_own(job, declared))
-        {
-            assembler.place(job, declared);
+    let sight = |(index, Replayed { job, outcomes, .. }): (usize, &'a Replayed)| {
+        let sightings =
+            move |outcome: &'a Outcome| outcome.declarations.iter().map(move |it| Sighting::new(project, job, it));
+        outcomes.iter().map(move |outcome| (JobId(index), job, outcome, Vec::from_iter(sightings(outcome))))
+    };
+    let (parts, mut wholes): (Vec<_>, Vec<_>) =
+        all.par_iter().enumerate().flat_map_iter(sight).partition(|(_, job, ..)| is_part(job));
+    for (_, job, _, sightings) in &mut wholes {
+        for sighting in sightings.iter_mut().filter(|sighting| sighting.own.is_some()) {
+            assembler.place(job, sighting);
         }
     }
-    for (is_part, jobs) in [(false, wholes), (true, parts)] {
-        for (index, Replayed { job, outcomes, .. }) in jobs {
-            outcomes.iter().for_each(|outcome| assembler.add(job, JobId(index), outcome, is_part));
+    for (is_part, outcomes) in [(false, wholes), (true, parts)] {
+        for (id, job, outcome, sightings) in outcomes {
+            assembler.add(job, id, outcome, sightings, is_part);
         }
     }
 
@@ -100,17 +105,8 @@ fn drop_bystanders(Lake { catalogs, uses }: &mut Lake) {
     uses.retain(|used| names.contains(&name(used)));
 }
 
-/// Whether the job's own text declares it, and not a configuration or another job that it found.
-fn is_own(job: &Job, declared: &Declaration) -> bool {
-    let file = declared.span.file;
-    file == job.home
-        || job.runs.contains(&file)
-        || job.evaluation.included.contains(&file)
-        || job.launch.as_ref().is_some_and(|launch| launch.span.file == file)
-}
-
-impl<'a> Assembler<'a> {
-    fn add(&mut self, job: &Job, id: JobId, outcome: &'a Outcome, is_part: bool) {
+impl Assembler<'_> {
+    fn add(&mut self, job: &Job, id: JobId, outcome: &Outcome, mut sightings: Vec<Sighting<'_>>, is_part: bool) {
         let stack = job.site.stack;
         let is_new = |span: Span| !is_part || !self.covered.contains(&(stack, span));
         let is_needed = |used: &&TableUse| {
@@ -123,11 +119,8 @@ impl<'a> Assembler<'a> {
         let wanted: Vec<bool> = (outcome.declarations.iter().enumerate())
             .map(|(index, declared)| is_new(declared.span) || uses.iter().any(|used| used.catalog.0 == index))
             .collect();
-        let placed: Vec<Option<CatalogId>> = outcome
-            .declarations
-            .iter()
-            .zip(&wanted)
-            .map(|(declared, &is_wanted)| is_wanted.then(|| self.place(job, declared)))
+        let placed: Vec<Option<CatalogId>> = (sightings.iter_mut().zip(&wanted))
+            .map(|(sighting, &is_wanted)| is_wanted.then(|| self.place(job, sighting)))
             .collect();
         for used in uses {
             self.loaded.lake.uses.extend(placed[used.catalog.0].map(|catalog| TableUse {
@@ -153,52 +146,34 @@ impl<'a> Assembler<'a> {
     }
 
     /// The catalog for a job's declaration. One that the job only found is the catalog of whoever declares it.
-    fn place(&mut self, job: &Job, declared: &'a Declaration) -> CatalogId {
-        let site = self.project.site_for(declared.engine, job.site);
-        let known = self.by_declaration.entry((site.stack, declared)).or_default();
-        let lake = &self.loaded.lake;
-        let runs_here = job.standing == Standing::Contained && !engines::is_server(declared.engine);
-        if !is_own(job, declared) {
-            let alike = || {
-                known.iter().copied().filter(|&id| Environment::alike(lake.catalog(id).environment, job.environment))
-            };
-            let found =
-                alike().find(|&id| lake.catalog(id).site == site).or_else(|| alike().next().filter(|_| !runs_here));
-            if let Some(id) = found {
-                return id;
+    fn place(&mut self, job: &Job, sighting: &mut Sighting<'_>) -> CatalogId {
+        let Sighting { declared, site, digest, .. } = *sighting;
+        let catalogs = &mut self.loaded.lake.catalogs;
+        let known = self.by_declaration.entry(digest).or_default();
+        let catalog = match sighting.own.take() {
+            Some(Own::Placed(id)) => return id,
+            Some(Own::Resolved(catalog)) => *catalog,
+            None => {
+                let runs_here = job.standing == Standing::Contained && !engines::is_server(declared.engine);
+                let alike = || {
+                    known.iter().copied().filter(|id| Environment::alike(catalogs[id.0].environment, job.environment))
+                };
+                match alike().find(|id| catalogs[id.0].site == site).or_else(|| alike().next().filter(|_| !runs_here)) {
+                    Some(id) => return id,
+                    None => resolve(self.project, job, declared, site),
+                }
+            }
+        };
+        let is_it = |other: &Catalog| other.environment == catalog.environment && other.store == catalog.store;
+        let id = known.iter().copied().find(|id| is_it(&catalogs[id.0])).unwrap_or(CatalogId(catalogs.len()));
+        match catalogs.get_mut(id.0) {
+            Some(same) => same.is_deployed |= catalog.is_deployed,
+            None => {
+                known.push(id);
+                catalogs.push(catalog);
             }
         }
-        let in_files = || {
-            let files =
-                std::iter::once(declared.span).chain(declared.properties.values().map(|setting| setting.key.span()));
-            files.map(|span| span.file).find_map(|file| Environment::named_in(&self.project.sources.place(file).path))
-        };
-        let is_contained =
-            site.process.is_some() && (job.standing == Standing::Contained || engines::is_server(declared.engine));
-        let (environment, is_deployed) = (job.environment.or_else(in_files), job.standing > Standing::Loose);
-
-        let (store, directories) = store::resolve(self.project, declared, site);
-        let catalogs = &mut self.loaded.lake.catalogs;
-        let is_it = |catalog: &Catalog, store: &Store| catalog.environment == environment && catalog.store == *store;
-        if let Some(&id) = known.iter().find(|id| is_it(&catalogs[id.0], &store)) {
-            catalogs[id.0].is_deployed |= is_deployed;
-            return id;
-        }
-        known.push(CatalogId(catalogs.len()));
-        let image = site.process.and_then(|process| self.project.deployment.process(process).image.as_ref());
-        let is_baked = image.is_some_and(|image| {
-            declared.properties.values().all(|setting| setting.value.span().overlaps(image.span()))
-        });
-        catalogs.push(Catalog {
-            declared: declared.clone(),
-            site,
-            environment,
-            store,
-            directories,
-            is_deployed,
-            is_contained,
-            is_baked,
-        });
-        CatalogId(catalogs.len() - 1)
+        sighting.own = Some(Own::Placed(id));
+        id
     }
 }

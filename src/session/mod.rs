@@ -14,6 +14,7 @@ mod project;
 mod publish;
 mod replay;
 mod secrets;
+mod sighting;
 mod store;
 mod worklist;
 

@@ -1,6 +1,7 @@
 //! Adds the writers and readers that are in none of the scanned roots to the lake.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -60,14 +61,15 @@ pub fn join(project: &Project<'_>, outside: &[OutsideStack], loaded: &mut Loaded
 
 fn completed(project: &Project<'_>, catalog: &OutsideCatalog) -> Declaration {
     let mut declared = catalog.declared.clone();
-    for Setting { value, .. } in declared.properties.values_mut() {
+    for Setting { value, .. } in Arc::make_mut(&mut declared.properties).values_mut() {
         *value =
             value.fill(|hole| if let Hole::Variable(name) = hole { project.given.get(name).cloned() } else { None });
     }
     if declared.engine == Engine::External && !project.sources.is_imported(declared.span.file) {
         declared.backend = engines::backend_of(&declared.properties.values().cloned().collect());
         let class = declared.properties.get("catalog-impl").cloned();
-        declared.properties.extend(class.map(|class| (Field::Backend.property().to_owned(), class)));
+        Arc::make_mut(&mut declared.properties)
+            .extend(class.map(|class| (Field::Backend.property().to_owned(), class)));
     }
     declared
 }

@@ -66,6 +66,10 @@ impl Replayed {
             let around = Around::new(project, exports, job, &scripts, self.outcomes.len());
             let mut outcome = engines::replay(&job.evaluation.events, job.launch.as_ref(), &around);
             self.exports.extend(std::mem::take(&mut outcome.exports).into_iter().map(Offer::from));
+            // Most jobs have one of each, where a list starts with room for four.
+            outcome.declarations.shrink_to_fit();
+            outcome.uses.shrink_to_fit();
+            self.outcomes.reserve_exact(1);
             self.outcomes.push(outcome);
             ties = ties.max(around.most_ties());
             asked.extend(around.into_asked().map(|topic| exports.question(job, topic)));

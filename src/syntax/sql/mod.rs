@@ -37,9 +37,10 @@ pub fn parse(text: &Value) -> Script {
 pub fn parse_with(text: &Value, variables: &Settings) -> Script {
     let text = holes::mask(text, variables);
     let mut script = Script::default();
-    for tokens in split::statements(&mut lexer::tokens(text.masked())) {
-        script.add(Cursor { text: &text, rest: tokens });
-    }
+    let mut tokens = lexer::tokens(text.masked());
+    let statements = split::statements(&mut tokens);
+    script.statements.reserve_exact(statements.len());
+    statements.into_iter().for_each(|tokens| script.add(Cursor { text: &text, rest: tokens }));
     script
 }
 
