@@ -11,6 +11,9 @@ pub(super) fn doubt(stack: &Stack<'_>, found: &mut Found) {
     let paired: HashSet<CatalogId> = pairs.flat_map(|pair| [pair.writer.catalog, pair.reader.catalog]).collect();
     let is_stray = |id: &CatalogId| !paired.contains(id) && !lake.catalog(*id).declared.conditions.is_empty();
     let strays: Vec<CatalogId> = stack.catalogs.iter().copied().filter(is_stray).collect();
+    if strays.is_empty() {
+        return;
+    }
     let other_branch = |id: CatalogId| {
         let ours = lake.catalog(id);
         strays.iter().map(|&stray| lake.catalog(stray)).find(|theirs| {

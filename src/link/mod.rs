@@ -195,11 +195,12 @@ fn superseded(sources: &Sources, lake: &Lake) -> HashSet<CatalogId> {
 
 /// Joins the pairs of the same two declarations, which several tables, jobs or variants of a stack give.
 fn one_for_each_two_declarations(lake: &Lake, pairs: Vec<Pair>) -> Vec<Pair> {
+    let stores: Vec<String> = lake.catalogs.par_iter().map(|catalog| catalog.store.to_string()).collect();
     let mut joined: BTreeMap<_, Pair> = BTreeMap::new();
     for pair in pairs {
         let written = |side: &Side| {
             let catalog = lake.catalog(side.catalog);
-            (catalog.declared.span, catalog.environment, catalog.store.to_string())
+            (catalog.declared.span, catalog.environment, stores[side.catalog.0].as_str())
         };
         let key = (written(&pair.writer), written(&pair.reader), pair.verdict);
         match joined.get_mut(&key) {
@@ -211,10 +212,9 @@ fn one_for_each_two_declarations(lake: &Lake, pairs: Vec<Pair>) -> Vec<Pair> {
         }
     }
     // Once two catalogs are split or undecided over a table, that their stores agree is no pair of its own.
-    let unsettled: HashSet<_> =
-        joined.keys().filter(|key| key.2 != Verdict::Same).map(|key| (key.0.clone(), key.1.clone())).collect();
+    let unsettled: HashSet<_> = joined.keys().filter(|key| key.2 != Verdict::Same).map(|key| (key.0, key.1)).collect();
     joined.retain(|key, pair| {
-        key.2 != Verdict::Same || !pair.reader.uses.is_empty() || !unsettled.contains(&(key.0.clone(), key.1.clone()))
+        key.2 != Verdict::Same || !pair.reader.uses.is_empty() || !unsettled.contains(&(key.0, key.1))
     });
     let mut pairs: Vec<Pair> = joined.into_values().collect();
     for uses in pairs.iter_mut().flat_map(|pair| [&mut pair.writer.uses, &mut pair.reader.uses]) {
