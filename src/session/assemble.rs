@@ -70,6 +70,10 @@ pub(super) fn assemble<'a>(project: &'a Project<'a>, all: &'a [Replayed]) -> Loa
     };
     let (parts, mut wholes): (Vec<_>, Vec<_>) =
         all.par_iter().enumerate().flat_map_iter(sight).partition(|(_, job, ..)| is_part(job));
+    let sighted = || wholes.iter().chain(&parts);
+    let Lake { catalogs, uses } = &mut assembler.loaded.lake;
+    catalogs.reserve(sighted().flat_map(|(.., sightings)| sightings).filter(|it| it.own.is_some()).count());
+    uses.reserve(sighted().map(|(_, _, outcome, _)| outcome.uses.len()).sum());
     for (_, job, _, sightings) in &mut wholes {
         for sighting in sightings.iter_mut().filter(|sighting| sighting.own.is_some()) {
             assembler.place(job, sighting);

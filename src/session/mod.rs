@@ -42,8 +42,10 @@ pub fn load(project: &Project<'_>, parse_everything: bool) -> Loaded {
     let deployed = job::of_deployment(project, worklist.stacks())
         .map(|job| guard(job.home, || Replayed::new(project, &none, job)))
         .collect();
-    let mut done: Vec<Replayed> = keep_results(deployed, &mut failures).collect();
     let (mut files, mut first_new) = (worklist.seeds(), 0);
+    // Most files give one job, and a list that grows is copied each time.
+    let mut done = Vec::with_capacity(worklist.waiting() + files.len());
+    done.extend(keep_results(deployed, &mut failures));
     for _ in 0..MAX_ROUNDS {
         add_files(project, files, &mut done, &mut failures);
 

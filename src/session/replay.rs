@@ -69,6 +69,7 @@ impl Replayed {
             // Most jobs have one of each, where a list starts with room for four.
             outcome.declarations.shrink_to_fit();
             outcome.uses.shrink_to_fit();
+            outcome.facts.shrink_to_fit();
             self.outcomes.reserve_exact(1);
             self.outcomes.push(outcome);
             ties = ties.max(around.most_ties());

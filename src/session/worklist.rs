@@ -74,6 +74,11 @@ impl<'a> Worklist<'a> {
         &self.stacks
     }
 
+    /// How many files may still join.
+    pub fn waiting(&self) -> usize {
+        self.waiting.len()
+    }
+
     pub fn seeds(&mut self) -> Vec<FileId> {
         std::mem::take(&mut self.seeds)
     }

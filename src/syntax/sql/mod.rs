@@ -77,7 +77,8 @@ impl Script {
             }
             self.problems.push(problem);
         }
-        let query::Reads { tables, functions, .. } = reads;
+        let query::Reads { mut tables, functions, .. } = reads;
+        tables.shrink_to_fit();
         self.statements.push(Statement { kind, reads: tables, functions, span: cursor.span(), dialects, is_foreign });
     }
 }
