@@ -9,7 +9,6 @@ mod environment;
 mod finding;
 mod lake;
 mod location;
-mod parts;
 mod problem;
 mod process;
 pub mod secret;
