@@ -7,8 +7,8 @@ use foldhash::HashSet;
 
 use super::ast::*;
 use super::{java, python, scala};
-use crate::model::{Problem, Value};
-use crate::source::Span;
+use crate::model::{HOLE, Problem, Value};
+use crate::source::{Mentions, Span};
 
 /// In Scala each takes up to a kilobyte while it is parsed.
 const MAX_TOKENS: usize = 250_000;
@@ -27,6 +27,8 @@ pub(super) struct Reader<'a> {
     /// The lowest level that the current chain reaches.
     deepest: Cell<usize>,
     is_too_deep: Cell<bool>,
+    /// The first statement that has a lakehouse keyword and a syntax error.
+    lost: Cell<Option<Span>>,
     called: RefCell<HashSet<Name>>,
     package: RefCell<Vec<Name>>,
 }
@@ -49,6 +51,7 @@ pub(super) fn read(program: &mut Program, dialect: Dialect, text: &Value, magics
         depth: Cell::new(0),
         deepest: Cell::new(0),
         is_too_deep: Cell::new(false),
+        lost: Cell::new(None),
         called: RefCell::new(std::mem::take(&mut program.called)),
         package: RefCell::default(),
     };
@@ -66,6 +69,9 @@ pub(super) fn read(program: &mut Program, dialect: Dialect, text: &Value, magics
     } else if statements.are_all_broken {
         let cause = format!("invalid {dialect:?}: no statement could be read");
         program.problem.get_or_insert(Problem::new(text.slice(0..1).span(), cause));
+    } else if let Some(lost) = reader.lost.get() {
+        let cause = format!("invalid {dialect:?}: a statement that may set up a catalog has a syntax error");
+        program.problem.get_or_insert(Problem::new(lost, cause));
     }
     program.body.extend(statements.all);
     program.called = reader.called.into_inner();
@@ -96,6 +102,14 @@ impl<'a> Reader<'a> {
     pub fn admit(&self, tokens: usize) -> bool {
         self.tokens.update(|before| before + tokens);
         self.tokens.get() <= MAX_TOKENS
+    }
+
+    /// Notes a statement that could not be read. A template's unknown part may be what it lacks.
+    pub fn lose(&self, statement: Range<usize>) {
+        let text = self.source(statement.clone());
+        if self.lost.get().is_none() && Mentions::of(text.as_bytes()) == Mentions::Lakehouse && !text.contains(HOLE) {
+            self.lost.set(Some(self.span(statement)));
+        }
     }
 
     /// Goes one level down, unless that is too deep.

@@ -77,6 +77,18 @@ fn a_java_syntax_error_costs_only_its_statement() {
 }
 
 #[test]
+fn a_syntax_error_is_reported_where_it_may_cost_a_catalog() {
+    let causes = |name, source: &str| -> Vec<_> {
+        evaluate(&[(name, source)]).problems.into_iter().map(|problem| problem.cause).collect()
+    };
+    let lost = |dialect| [format!("invalid {dialect}: a statement that may set up a catalog has a syntax error")];
+    assert_eq!(causes("job.py", "use(1)\nfor\u{a0}key in ['spark.sql.catalog.lake']: use(key)\n"), lost("Python"));
+    assert_eq!(causes("job.py", "use(1)\nb = b.config('type', 'iceberg'\n"), lost("Python"));
+    assert_eq!(causes("Job.java", &in_main("use(1); p..put(\"type\", \"paimon\");")), lost("Java"));
+    assert!(causes("job.py", "use('iceberg')\nb = = 1\n").is_empty());
+}
+
+#[test]
 fn syntax_that_is_too_deep_is_a_limit_and_keeps_the_rest() {
     let deep = format!("{}1{}", "(".repeat(5000), ")".repeat(5000));
     let sources =

@@ -35,6 +35,7 @@ pub fn next<T>(cursor: &mut Cursor<'_>, read: impl FnOnce(&mut Cursor<'_>) -> Op
         let end = cursor.find(cursor.at, |token| matches!(token.text, ";" | "{" | "}"));
         // Braces are left to be read as a block.
         cursor.at = if end > start && cursor.token_at(end).text == "{" { end } else { cursor.after(end) };
+        cursor.reader.lose(cursor.range_from(start));
     }
     Some(found)
 }

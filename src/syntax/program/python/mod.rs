@@ -109,8 +109,13 @@ fn statement(cursor: &mut Cursor<'_>, names: &mut Names, statements: &mut Vec<Ex
     let kind = cursor.nested(|cursor| read(cursor, line, names));
     cursor.at = cursor.find(cursor.at.max(line.end), |token| token.indentation.is_some());
     let is_read = kind.is_some();
-    statements.push(cursor.finish(kind.unwrap_or(Kind::Block(Vec::new())), start));
+    statements.push(kind.map_or_else(|| broken(cursor, start), |kind| cursor.finish(kind, start)));
     is_read
+}
+
+fn broken(cursor: &Cursor<'_>, start: usize) -> Expr {
+    cursor.reader.lose(cursor.range_from(start));
+    cursor.finish(Kind::Block(Vec::new()), start)
 }
 
 fn simple_statements(cursor: &mut Cursor<'_>, names: &mut Names, statements: &mut Vec<Expr>) -> bool {
@@ -120,7 +125,7 @@ fn simple_statements(cursor: &mut Cursor<'_>, names: &mut Names, statements: &mu
         let statement = cursor.before(end, |cursor| simple::statement(cursor, names));
         cursor.at = end;
         is_read |= statement.is_some();
-        statements.push(statement.unwrap_or_else(|| cursor.finish(Kind::Block(Vec::new()), start)));
+        statements.push(statement.unwrap_or_else(|| broken(cursor, start)));
         cursor.eat(";");
     }
     is_read

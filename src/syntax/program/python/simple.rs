@@ -37,7 +37,8 @@ pub fn statement(cursor: &mut Cursor<'_>, names: &mut Names) -> Option<Expr> {
 /// Or else a bare expression.
 fn assignment(cursor: &mut Cursor<'_>, names: &mut Names) -> Option<Expr> {
     let (start, target) = (cursor.at, list(cursor)?);
-    let declared_type = cursor.eat(":").then(|| declared_type(cursor));
+    let takes_type = matches!(target.kind, Kind::Name(_) | Kind::Member(..) | Kind::Index(..));
+    let declared_type = (takes_type && cursor.eat(":")).then(|| declared_type(cursor));
     let value = match cursor.text().strip_suffix('=').filter(|_| cursor.token().sort == Sort::Sign) {
         None if declared_type.is_none() => return Some(target),
         None => None,
