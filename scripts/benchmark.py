@@ -10,6 +10,7 @@ import os
 import statistics
 import subprocess
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,10 +40,7 @@ def count_errors(binary: str, tree: Path) -> int:
     return sum(finding["severity"] == "error" for finding in json.loads(report.stdout)["findings"])
 
 
-def row(binary: str, tree: Path, runs: int) -> str:
-    commands = [[binary, "check"], RIPGREP]
-    # The two take turns, so that a change in the machine's load falls on both. The first turn warms the cache.
-    turns = [[measure(command, tree) for command in commands] for _ in range(runs + 1)][1:]
+def row(binary: str, tree: Path, turns: Sequence[list[Run]]) -> str:
     ours, theirs = (statistics.median(turn[side].seconds for turn in turns) for side in (0, 1))
     memory = max(turn[0].megabytes for turn in turns)
     cells = [tree.name, f"{ours:.3f} s", f"{theirs:.3f} s", f"{ours / theirs:.2f}", f"{memory:.0f} MB"]
@@ -55,9 +53,13 @@ def main() -> None:
     parser.add_argument("trees", type=Path, nargs="+")
     parser.add_argument("--runs", type=int, default=11)
     args = parser.parse_args()
+    binary = str(args.binary.resolve())
+    commands = [[binary, "check"], RIPGREP]
+    # Tools and trees take turns, so that a change in the machine's load falls on all. The first round warms the cache.
+    rounds = [[[measure(command, tree) for command in commands] for tree in args.trees] for _ in range(args.runs + 1)]
     print("| Tree | samelake | ripgrep | Ratio | Peak memory | Errors |\n|---|---|---|---|---|---|")
-    for tree in args.trees:
-        print(row(str(args.binary.resolve()), tree, args.runs), flush=True)
+    for tree, *turns in zip(args.trees, *rounds[1:], strict=True):
+        print(row(binary, tree, turns))
 
 
 if __name__ == "__main__":
