@@ -185,6 +185,12 @@ impl<'a> Cursor<'a> {
         kind.at(self.span_from(start))
     }
 
+    /// What stands for the tokens from `start` on, which have a syntax error.
+    pub fn unreadable(&self, start: usize) -> Expr {
+        self.reader.lose(self.range_from(start));
+        self.finish(Kind::Unknown, start)
+    }
+
     /// Reads with the tokens from `end` on out of sight.
     pub fn before<T>(&mut self, end: usize, read: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.limit;
@@ -206,11 +212,11 @@ impl<'a> Cursor<'a> {
         Some(result)
     }
 
-    /// Reads items between commas, up to the end. One that cannot be read is what `broken` makes of its span.
+    /// Reads items between commas, up to the end. One that cannot be read is what `broken` makes of its start.
     pub fn items<T>(
         &mut self,
         mut read: impl FnMut(&mut Self) -> Option<T>,
-        broken: impl Fn(Span) -> Option<T>,
+        broken: impl Fn(&Self, usize) -> Option<T>,
     ) -> Vec<T> {
         // Most lists have one or two items, and a tree is kept for the whole run.
         let starts =
@@ -222,7 +228,7 @@ impl<'a> Cursor<'a> {
                 Some(item) => items.push(item),
                 None => {
                     self.at = self.find(self.at, |token| token.text == ",");
-                    items.extend(broken(self.span_from(start)));
+                    items.extend(broken(self, start));
                 }
             }
             self.eat(",");

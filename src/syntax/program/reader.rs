@@ -27,7 +27,7 @@ pub(super) struct Reader<'a> {
     /// The lowest level that the current chain reaches.
     deepest: Cell<usize>,
     is_too_deep: Cell<bool>,
-    /// The first statement that has a lakehouse keyword and a syntax error.
+    /// The first statement, or part of one, that has a lakehouse keyword and a syntax error.
     lost: Cell<Option<Span>>,
     called: RefCell<HashSet<Name>>,
     package: RefCell<Vec<Name>>,
@@ -104,7 +104,7 @@ impl<'a> Reader<'a> {
         self.tokens.get() <= MAX_TOKENS
     }
 
-    /// Notes a statement that could not be read. A template's unknown part may be what it lacks.
+    /// Notes a statement, or part of one, that could not be read. A template's unknown part may be what it lacks.
     pub fn lose(&self, statement: Range<usize>) {
         let text = self.source(statement.clone());
         if self.lost.get().is_none() && Mentions::of(text.as_bytes()) == Mentions::Lakehouse && !text.contains(HOLE) {

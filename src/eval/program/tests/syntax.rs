@@ -86,6 +86,15 @@ fn a_syntax_error_is_reported_where_it_may_cost_a_catalog() {
     assert_eq!(causes("job.py", "use(1)\nb = b.config('type', 'iceberg'\n"), lost("Python"));
     assert_eq!(causes("Job.java", &in_main("use(1); p..put(\"type\", \"paimon\");")), lost("Java"));
     assert!(causes("job.py", "use('iceberg')\nb = = 1\n").is_empty());
+
+    for part in ["s = (b..config('iceberg'))", "if b..has('iceberg'): pass", "with b..open('iceberg') as s: pass"] {
+        assert_eq!(causes("job.py", part), lost("Python"), "{part}");
+    }
+    for part in ["var s = b..config(\"iceberg\");", "use(b..config(\"iceberg\"));", "if (b..has(\"iceberg\")) {}"] {
+        assert_eq!(causes("Job.java", &in_main(part)), lost("Java"), "{part}");
+    }
+    assert!(causes("job.py", "use('iceberg', 1 +* )").is_empty());
+    assert!(causes("Job.java", &in_main("switch (c) { case IcebergCatalog i -> use(i); default -> {} }")).is_empty());
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn annotation(cursor: &mut Cursor<'_>) -> Option<Annotation> {
     let name = cursor.path()?.pop()?;
     Some(Annotation {
         name,
-        arguments: cursor.inside("(", |cursor| cursor.items(argument, |_| None)).unwrap_or_default(),
+        arguments: cursor.inside("(", |cursor| cursor.items(argument, |_, _| None)).unwrap_or_default(),
     })
 }
 
@@ -149,7 +149,7 @@ fn value(cursor: &mut Cursor<'_>) -> Expr {
     let start = cursor.at;
     initialiser(cursor).unwrap_or_else(|| {
         cursor.at = cursor.find(cursor.at, |token| token.text == ";");
-        cursor.finish(Kind::Unknown, start)
+        cursor.unreadable(start)
     })
 }
 
@@ -169,7 +169,8 @@ fn method(
 }
 
 pub fn parameters(cursor: &mut Cursor<'_>) -> Option<Vec<Variable>> {
-    cursor.inside("(", |cursor| cursor.items(parameter, |span| Some(build::variable(Name::default(), span))))
+    let nameless = |cursor: &Cursor<'_>, start| Some(build::variable(Name::default(), cursor.span_from(start)));
+    cursor.inside("(", |cursor| cursor.items(parameter, nameless))
 }
 
 /// That of a lambda may have no type.
@@ -207,7 +208,8 @@ pub fn class_body(cursor: &mut Cursor<'_>, mut class: Class, is_interface: bool)
     statements::braced(cursor, |cursor| {
         if class.form == Form::Enum {
             let end = cursor.find(cursor.at, |token| token.text == ";");
-            let constants = cursor.before(end, |cursor| cursor.items(|cursor| constant(cursor, &class.name), |_| None));
+            let constants =
+                cursor.before(end, |cursor| cursor.items(|cursor| constant(cursor, &class.name), |_, _| None));
             class.statics.extend(constants.into_iter().flatten());
         }
         let mut nested = Vec::new();

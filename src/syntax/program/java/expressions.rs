@@ -194,7 +194,7 @@ fn call(cursor: &mut Cursor<'_>, callee: Expr, start: usize) -> Option<Expr> {
 }
 
 pub fn arguments(cursor: &mut Cursor<'_>) -> Option<Vec<Argument>> {
-    let broken = |span| Some(Argument::Plain(Kind::Unknown.at(span)));
+    let broken = |cursor: &Cursor<'_>, start| Some(Argument::Plain(cursor.unreadable(start)));
     cursor.inside("(", |cursor| cursor.items(|cursor| expression(cursor).map(Argument::Plain), broken))
 }
 
@@ -202,7 +202,7 @@ pub fn arguments(cursor: &mut Cursor<'_>) -> Option<Vec<Argument>> {
 pub fn parenthesised(cursor: &mut Cursor<'_>) -> Option<Expr> {
     let start = cursor.at;
     let inner = cursor.inside("(", |cursor| expression(cursor).filter(|_| cursor.is_at_end()))?;
-    Some(inner.unwrap_or_else(|| cursor.finish(Kind::Unknown, start)))
+    Some(inner.unwrap_or_else(|| cursor.unreadable(start)))
 }
 
 /// An expression, or the items of an array in braces.
@@ -211,7 +211,7 @@ pub fn initialiser(cursor: &mut Cursor<'_>) -> Option<Expr> {
         return expression(cursor);
     }
     let start = cursor.at;
-    let items = |cursor: &mut Cursor<'_>| cursor.items(initialiser, |span| Some(Kind::Unknown.at(span)));
+    let items = |cursor: &mut Cursor<'_>| cursor.items(initialiser, |cursor, start| Some(cursor.unreadable(start)));
     let items = cursor.nested(|cursor| cursor.inside("{", items))?;
     Some(cursor.finish(build::list(items), start))
 }

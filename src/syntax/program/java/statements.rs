@@ -163,7 +163,7 @@ fn turns(cursor: &mut Cursor<'_>) -> Option<Turns> {
         cursor.expect(":")?;
         return Some(Turns::Each { target: Kind::Name(name).at(span), items: expression(cursor)? });
     }
-    let expressions = |cursor: &mut Cursor<'_>| cursor.items(expression, |_| None);
+    let expressions = |cursor: &mut Cursor<'_>| cursor.items(expression, |_, _| None);
     let mut parts = match declarations::is_next(cursor) {
         true => vec![declarations::local(cursor)?],
         false => cursor.before(first_end, expressions),
@@ -211,7 +211,8 @@ fn cases(cursor: &mut Cursor<'_>) -> (Vec<(Option<Expr>, Expr)>, Option<Expr>) {
     while !cursor.is_at_end() {
         let (start, end) = (cursor.at, cursor.find(cursor.at, |token| matches!(token.text, ":" | "->")));
         is_default |= cursor.next().text == "default" || cursor.token_at(end.saturating_sub(1)).text == "default";
-        options.extend(cursor.before(end, |cursor| cursor.items(expression, |span| Some(Kind::Unknown.at(span)))));
+        let pattern = |cursor: &Cursor<'_>, start| Some(cursor.finish(Kind::Unknown, start));
+        options.extend(cursor.before(end, |cursor| cursor.items(expression, pattern)));
         let label = cursor.span_from(start);
         cursor.next();
         let body_end = cursor.find(cursor.at, |token| matches!(token.text, "case" | "default"));

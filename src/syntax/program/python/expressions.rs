@@ -199,7 +199,7 @@ fn contents(cursor: &mut Cursor<'_>) -> Option<Contents> {
             return comprehension;
         }
         let ends_in_comma = end - start > 2 && cursor.token_at(end - 2).text == ",";
-        let items = cursor.items(item, |span| Some(Argument::Plain(Kind::Unknown.at(span))));
+        let items = cursor.items(item, |cursor, start| Some(Argument::Plain(cursor.unreadable(start))));
         Contents::Items { items, ends_in_comma }
     })
 }
@@ -305,7 +305,7 @@ pub fn parameters(cursor: &mut Cursor<'_>) -> Vec<Variable> {
         let default = if cursor.eat("=") { Some(expression(cursor)?) } else { None };
         Some(Variable { default, takes, declared_type, ..build::variable(name, span) })
     };
-    cursor.items(parameter, |_| None)
+    cursor.items(parameter, |_, _| None)
 }
 
 /// What follows the colon after a name.

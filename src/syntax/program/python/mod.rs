@@ -60,7 +60,7 @@ impl Line {
         let start = cursor.at;
         cursor.before(self.end, read).filter(|_| cursor.text() == ":").unwrap_or_else(|| {
             self.skip_to_colon(cursor);
-            cursor.finish(Kind::Unknown, start)
+            cursor.unreadable(start)
         })
     }
 
@@ -183,7 +183,7 @@ fn with(cursor: &mut Cursor<'_>, line: Line, names: &mut Names) -> Option<Kind> 
         let kind = if cursor.eat("as") { expression(cursor)?.declare(value).kind } else { value.kind };
         Some(cursor.finish(kind, start))
     };
-    let items = |cursor: &mut Cursor<'_>| cursor.items(item, |_| None);
+    let items = |cursor: &mut Cursor<'_>| cursor.items(item, |cursor, start| Some(cursor.unreadable(start)));
     cursor.eat("async");
     cursor.expect("with")?;
     let start = cursor.at;

@@ -20,7 +20,7 @@ pub fn statement(cursor: &mut Cursor<'_>, names: &mut Names) -> Option<Expr> {
             _ => Kind::Unknown,
         },
         "global" | "nonlocal" => {
-            names.outer.extend(cursor.items(|cursor| Some(cursor.name()?.0), |_| None));
+            names.outer.extend(cursor.items(|cursor| Some(cursor.name()?.0), |_, _| None));
             Kind::Null
         }
         "import" => imports(cursor, 0, None),
@@ -84,5 +84,5 @@ fn imports(cursor: &mut Cursor<'_>, level: usize, module: Option<&[Name]>) -> Ki
         };
         Some(cursor.finish(Kind::Import(Import { level, path, binds }.into()), start))
     };
-    Kind::Block(cursor.items(import, |_| None))
+    Kind::Block(cursor.items(import, |_, _| None))
 }
