@@ -7,12 +7,11 @@ use foldhash::HashSet;
 
 use super::meeting::is_suspicious;
 use super::reach::{Reach, Supply};
-use super::{Basis, Cause, Found, Split, Stack, is_for_another_environment};
+use super::{Basis, Cause, Found, Split, is_for_another_environment};
 use crate::engines;
 use crate::model::{Backend, Catalog, CatalogId, Comparison, Field, Pair, Severity, Side, Verdict};
 
-pub(super) fn link(stack: &Stack<'_>, found: &mut Found) {
-    let reach = Reach::new(stack, &found.pairs);
+pub(super) fn link(reach: &Reach<'_>, found: &mut Found) {
     let reported = |found: &Found| -> HashSet<CatalogId> {
         let apart = found.splits.iter().filter(|split| split.pair.stores.verdict != Verdict::Same);
         // A side that goes by path is a cause of its own, and says nothing about the catalog on the other side.
@@ -24,15 +23,15 @@ pub(super) fn link(stack: &Stack<'_>, found: &mut Found) {
     };
     let by_table = reported(found);
     for writer in reach.certain_writers() {
-        pair_with_readers(&reach, writer, found);
+        pair_with_readers(reach, writer, found);
         if !by_table.contains(&writer) {
-            found.splits.extend(stranded_writer(&reach, writer, found.self_contained.contains(&writer)));
+            found.splits.extend(stranded_writer(reach, writer, found.self_contained.contains(&writer)));
         }
     }
-    found.splits.extend(starved_readers(&reach, &reported(found)));
+    found.splits.extend(starved_readers(reach, &reported(found)));
     if reach.certain_writers().next().is_none() {
-        reach.writers().for_each(|writer| pair_with_readers(&reach, writer, found));
-        found.splits.extend(idle_near_miss(&reach));
+        reach.writers().for_each(|writer| pair_with_readers(reach, writer, found));
+        found.splits.extend(idle_near_miss(reach));
     }
 }
 

@@ -15,6 +15,8 @@ use crate::model::{Access, CatalogId, Engine, Environment, Format, Role, UseId, 
 
 /// Up to this many pairs, every one is kept.
 const CROWD: usize = 20_000;
+/// Nor do the pairs count of a side that has no more possible partners than this.
+pub const HANDFUL: usize = 8;
 const FEW: usize = 4;
 
 /// Counts pairs under one key for each of their sides.
@@ -89,7 +91,7 @@ impl<'a> Meetings<'a> {
             let at_best = Verdict::of(self.may_share_a_store([writer, reader]));
             self.quota.has_room(|| keys(at_best)).then_some(())?;
         }
-        let meeting = stack.name_the_same_table(writer, reader).then(|| stack.meet(writer, reader))?;
+        let meeting = stack.meet_if_one_table(writer, reader)?;
         self.quota.admits(|| keys(meeting.verdict)).then_some(meeting)
     }
 

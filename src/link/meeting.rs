@@ -70,6 +70,10 @@ impl Stack<'_> {
         if is_merged { Comparison::SAME } else { compared }
     }
 
+    pub(super) fn meet_if_one_table(&self, writer: UseId, reader: UseId) -> Option<Meeting> {
+        self.name_the_same_table(writer, reader).then(|| self.meet(writer, reader))
+    }
+
     /// Judges two uses that name the same table.
     pub(super) fn meet(&self, writer: UseId, reader: UseId) -> Meeting {
         let (ours, theirs) = (self.lake.address(writer), self.lake.address(reader));

@@ -22,6 +22,7 @@ use rayon::prelude::*;
 pub use across::Shared;
 pub use meeting::lies_in;
 
+use self::reach::Reach;
 use crate::engines::Fact;
 use crate::model::{Catalog, CatalogId, Environment, Lake, Pair, Severity, Side, StackId, UseId, Value, Verdict};
 use crate::session::Loaded;
@@ -112,8 +113,9 @@ pub fn link(sources: &Sources, loaded: &Loaded) -> Links {
     // Another repository's own pairs are for its own check to report.
     stacks
         .retain(|_, stack| !stack.catalogs.iter().any(|&id| sources.is_imported(lake.catalog(id).declared.span.file)));
-    links.shared = Shared::new(loaded, &links.superseded);
-    let within: Vec<Found> = stacks.par_iter().map(|(_, stack)| stack.link()).collect();
+    let link_within = || stacks.par_iter().map(|(_, stack)| stack.link()).collect();
+    let within: Vec<Found>;
+    (within, links.shared) = rayon::join(link_within, || Shared::new(loaded, &links.superseded));
     for found in within.into_iter().chain([across::link(sources, lake, &links.shared)]) {
         links.pairs.extend(found.pairs.into_iter().chain(found.splits.iter().map(|split| split.pair.clone())));
         links.splits.extend(found.splits);
@@ -137,8 +139,13 @@ struct Found {
 
 impl Stack<'_> {
     fn link(&self) -> Found {
-        let mut found = by_table::link(self);
-        by_catalog::link(self, &mut found);
+        let compare_catalogs = || {
+            let reach = Reach::new(self);
+            (reach.compare_candidates(), reach)
+        };
+        let (mut found, (compared, mut reach)) = rayon::join(|| by_table::link(self), compare_catalogs);
+        reach.connect(compared, &found.pairs);
+        by_catalog::link(&reach, &mut found);
         branches::doubt(self, &mut found);
         found
     }

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use rayon::iter::Either;
+use rayon::prelude::*;
 
-use super::crowd::Quota;
+use super::crowd::{HANDFUL, Quota};
 use super::index::StoreIndex;
 use super::{Stack, can_run_together};
 use crate::engines;
@@ -23,6 +25,9 @@ pub enum Supply {
     Registered,
 }
 
+/// By writer and reader.
+pub type Compared = BTreeMap<(CatalogId, CatalogId), Comparison>;
+
 pub struct Reach<'a> {
     stack: &'a Stack<'a>,
     /// The writes and definitions that go through each catalog.
@@ -39,8 +44,8 @@ pub struct Reach<'a> {
 }
 
 impl<'a> Reach<'a> {
-    /// `by_table` are the pairs that table names have given.
-    pub fn new(stack: &'a Stack<'a>, by_table: &[Pair]) -> Self {
+    /// It knows of no pair until [`Self::connect`].
+    pub fn new(stack: &'a Stack<'a>) -> Self {
         let (writes, reads, registers, readers, reached, suppliers) = Default::default();
         let mut reach = Self { stack, writes, reads, registers, readers, reached, suppliers };
         for &id in &stack.uses {
@@ -54,34 +59,44 @@ impl<'a> Reach<'a> {
             }
         }
         reach.readers = reach.find_readers();
+        reach
+    }
 
-        let mut compared = reach.compare_candidates();
+    /// `by_table` are the pairs that table names have given.
+    pub fn connect(&mut self, mut compared: Compared, by_table: &[Pair]) {
         // Two catalogs that differ can still meet on a table, as when a warehouse holds one more level of the name.
         let met = by_table.iter().filter(|pair| pair.verdict == Verdict::Same);
         compared.extend(met.map(|pair| ((pair.writer.catalog, pair.reader.catalog), Comparison::SAME)));
         for ((writer, reader), stores) in compared {
-            let is_own = reach.catalog(writer).declared.engine == reach.catalog(reader).declared.engine;
-            let supply = match stores.verdict == Verdict::Same && reach.writes_for_certain(writer) {
+            let is_own = self.catalog(writer).declared.engine == self.catalog(reader).declared.engine;
+            let supply = match stores.verdict == Verdict::Same && self.writes_for_certain(writer) {
                 false => Supply::Possible,
                 true if is_own => Supply::Own,
                 true => Supply::FromOthers,
             };
             // A guess at which of an engine's catalogs a write goes through says nothing for that catalog.
             if supply != Supply::Possible || !is_own || writer != reader {
-                reach.suppliers.entry(reader).or_default().push((writer, supply));
+                self.suppliers.entry(reader).or_default().push((writer, supply));
             }
             if !is_own {
-                reach.reached.entry(writer).or_default().push((reader, stores));
+                self.reached.entry(writer).or_default().push((reader, stores));
             }
         }
-        reach
     }
 
     /// Each writer with the readers whose store is not different.
-    fn compare_candidates(&self) -> BTreeMap<(CatalogId, CatalogId), Comparison> {
+    pub fn compare_candidates(&self) -> Compared {
         let index = StoreIndex::new(self.stack.lake, &self.readers);
-        let (mut compared, mut quota) = (BTreeMap::new(), Quota::new());
-        for &writer in self.writes.keys() {
+        let compare = |writer, reader| self.compare(writer, reader).filter(|stores| stores.verdict != Verdict::Different);
+        let compare_handful = |(&writer, _): (&CatalogId, _)| match index.candidates(self.catalog(writer)) {
+            readers if readers.len() > HANDFUL => Either::Right(writer),
+            readers => Either::Left(Vec::from_iter(
+                readers.into_iter().filter_map(|reader| Some(((writer, reader), compare(writer, reader)?))),
+            )),
+        };
+        let (compared, in_crowd): (Vec<_>, Vec<_>) = self.writes.par_iter().partition_map(compare_handful);
+        let (mut compared, mut quota) = (Compared::from_iter(compared.into_iter().flatten()), Quota::new());
+        for writer in in_crowd {
             let is_certain = self.writes_for_certain(writer);
             for reader in index.candidates(self.catalog(writer)) {
                 let keys = |verdict| {
@@ -89,8 +104,7 @@ impl<'a> Reach<'a> {
                     [of_writer, (reader, Some(is_certain), self.stack.kind_of(writer), verdict)]
                 };
                 if quota.has_room(|| keys(Verdict::Same))
-                    && let Some(stores) = self.compare(writer, reader)
-                    && stores.verdict != Verdict::Different
+                    && let Some(stores) = compare(writer, reader)
                     && quota.admits(|| keys(stores.verdict))
                 {
                     compared.insert((writer, reader), stores);

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
-use super::crowd::Meetings;
+use super::crowd::{HANDFUL, Meetings};
 use super::meeting::Meeting;
 use super::{Cause, Stack, can_run_together};
 use crate::model::{Access, HOLE, JobId, Role, TableUse, UseId, Value, Verdict};
@@ -17,7 +18,8 @@ pub struct Tables<'a> {
     pub stack: &'a Stack<'a>,
     /// The first of each job's equal uses.
     pub uses: Vec<UseId>,
-    as_writer: HashMap<UseId, Vec<Meeting>>,
+    /// Each meeting's reader, and its position among that reader's.
+    as_writer: HashMap<UseId, Vec<(UseId, usize)>>,
     as_reader: HashMap<UseId, Vec<Meeting>>,
     /// Writes and definitions by their bare name in lower case, and those whose name has a hole.
     producers: BTreeMap<String, Vec<UseId>>,
@@ -81,15 +83,27 @@ impl<'a> Tables<'a> {
                 (_, None) => tables.open_producers.push(id),
             }
         }
-        let readers =
-            tables.uses.iter().filter(|&&id| matches!(tables.used(id).access, Access::Read | Access::Maintain));
-        let pairs = readers.flat_map(|&reader| tables.candidates(reader).map(move |writer| (writer, reader)));
-        let mut meetings = Meetings::new(stack);
-        for meeting in pairs.filter_map(|(writer, reader)| meetings.meet(writer, reader)).collect::<Vec<_>>() {
-            tables.as_writer.entry(meeting.writer).or_default().push(meeting.clone());
-            tables.as_reader.entry(meeting.reader).or_default().push(meeting);
+        for (reader, meetings) in tables.meet_readers() {
+            for (position, meeting) in meetings.iter().enumerate() {
+                tables.as_writer.entry(meeting.writer).or_default().push((reader, position));
+            }
+            tables.as_reader.insert(reader, meetings);
         }
         tables
+    }
+
+    /// Every read with its meetings. Only those in a crowd depend on the order in which they are judged.
+    fn meet_readers(&self) -> Vec<(UseId, Vec<Meeting>)> {
+        let meet_handful = |&reader: &UseId| {
+            let writers: Vec<UseId> = self.candidates(reader).take(HANDFUL + 1).collect();
+            let meetings = writers.iter().filter_map(|&writer| self.stack.meet_if_one_table(writer, reader));
+            (reader, (writers.len() <= HANDFUL).then(|| meetings.collect()))
+        };
+        let readers = self.uses.par_iter().filter(|&&id| matches!(self.used(id).access, Access::Read | Access::Maintain));
+        let met: Vec<(UseId, Option<Vec<Meeting>>)> = readers.map(meet_handful).collect();
+        let mut crowd = Meetings::new(self.stack);
+        let mut meet_crowd = |reader| self.candidates(reader).filter_map(|writer| crowd.meet(writer, reader)).collect();
+        met.into_iter().map(|(reader, meetings)| (reader, meetings.unwrap_or_else(|| meet_crowd(reader)))).collect()
     }
 
     pub fn used(&self, id: UseId) -> &'a TableUse {
@@ -159,8 +173,9 @@ impl<'a> Tables<'a> {
         };
         let statement = self.by_statement.get(&(self.used(writer).job, self.used(writer).span));
         let addresses =
-            statement.into_iter().flatten().copied().filter(move |&other| identity(other) == identity(writer));
-        addresses.filter_map(|address| self.as_writer.get(&address)).flatten()
+            statement.into_iter().flatten().copied().filter(move |&other| other == writer || identity(other) == identity(writer));
+        let listed = addresses.filter_map(|address| self.as_writer.get(&address)).flatten();
+        listed.map(|&(reader, position)| &self.meetings_of_reader(reader)[position])
     }
 
     pub fn is_within_job(&self, meeting: &Meeting) -> bool {

@@ -19,10 +19,10 @@ impl Context<'_> {
             |text: &str| excuse.is_match(text) && text.lines().any(|line| is_live(line) && excuse.is_match(line));
         let wanted: HashSet<StackId> = findings.iter().map(|(stack, _)| *stack).collect();
         let is_wanted = |id| deployment.stacks_of(sources, id).iter().any(|stack| wanted.contains(stack));
-        let files: Vec<_> = sources.ids().filter(|&id| sources.file(id).is_searched()).collect();
+        let files: Vec<_> = sources.ids().collect();
         let excused: HashSet<StackId> = files
             .par_iter()
-            .filter(|&&id| is_wanted(id) && sources.peek(id, mentions))
+            .filter(|&&id| sources.file(id).is_searched() && is_wanted(id) && sources.peek(id, mentions))
             .flat_map_iter(|&id| deployment.stacks_of(sources, id))
             .collect();
         findings.into_iter().filter(|(stack, _)| !excused.contains(stack)).map(|(_, finding)| finding).collect()

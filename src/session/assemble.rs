@@ -87,9 +87,7 @@ pub(super) fn assemble<'a>(project: &'a Project<'a>, all: &'a [Replayed]) -> Loa
 
     let mut loaded = assembler.loaded;
     publish::paimon_tables(project, &mut loaded);
-    let mut seen = HashSet::default();
-    let mut is_first = Vec::from_iter(loaded.lake.uses.iter().map(|used| seen.insert(used))).into_iter();
-    loaded.lake.uses.retain(|_| is_first.next().unwrap_or(true));
+    drop_repeats(&mut loaded.lake.uses);
     drop_bystanders(&mut loaded.lake);
     let jobs = || all.iter().map(|replayed| &replayed.job);
     let files = jobs().flat_map(|job| job.evaluation.included.iter().chain(&job.runs).chain([&job.home]));
@@ -100,13 +98,25 @@ pub(super) fn assemble<'a>(project: &'a Project<'a>, all: &'a [Replayed]) -> Loa
     loaded
 }
 
+fn drop_repeats(uses: &mut Vec<TableUse>) {
+    // Few uses share a statement, and the others need no closer look.
+    let statement = |used: &TableUse| (used.job, used.catalog, used.span);
+    let (mut statements, mut seen) = (HashSet::default(), HashSet::default());
+    let shared: HashSet<_> = uses.iter().map(statement).filter(|&it| !statements.insert(it)).collect();
+    let is_first = uses.iter().map(|used| !shared.contains(&statement(used)) || seen.insert(used));
+    let mut is_first = Vec::from_iter(is_first).into_iter();
+    uses.retain(|_| is_first.next().unwrap_or(true));
+}
+
 /// Plain Hive tables and Parquet folders matter only where a lakehouse table has the same name.
 fn drop_bystanders(Lake { catalogs, uses }: &mut Lake) {
     let is_lakehouse =
         |used: &TableUse| !matches!(catalogs[used.catalog.0].declared.role, Role::Foreign | Role::RawFiles);
     let name = |used: &TableUse| used.table.name.masked().to_lowercase();
-    let names: HashSet<String> = uses.iter().filter(|used| is_lakehouse(used)).map(name).collect();
-    uses.retain(|used| names.contains(&name(used)));
+    if !uses.iter().all(is_lakehouse) {
+        let names: HashSet<String> = uses.iter().filter(|used| is_lakehouse(used)).map(name).collect();
+        uses.retain(|used| is_lakehouse(used) || names.contains(&name(used)));
+    }
 }
 
 impl Assembler<'_> {

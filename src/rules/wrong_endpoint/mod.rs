@@ -4,6 +4,7 @@ mod fit;
 mod reach;
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 use super::Context;
 use super::describe::{capitalised, who};
@@ -39,27 +40,29 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
     let writers: HashSet<CatalogId> =
         uses.filter(|used| used.access == Access::Write && used.is_certain).map(|used| used.catalog).collect();
     let mut findings = reach::of_servers(context);
-    for (id, catalog) in context.lake.catalogs.iter().enumerate().map(|(index, catalog)| (CatalogId(index), catalog)) {
-        let declared = &catalog.declared;
-        if context.links.superseded.contains(&id) || declared.role == Role::Foreign {
-            continue;
-        }
-        let has_address = matches!(declared.backend, Backend::Rest | Backend::Nessie | Backend::Hive | Backend::Jdbc);
-        let address = declared.setting(Field::Uri).filter(|_| has_address).and_then(|uri| {
-            let fault = reach::catalog(context, catalog, uri)
-                .or_else(|| fit::address(context, catalog, uri))
-                .or_else(|| fit::commits(context, catalog, uri).filter(|_| writers.contains(&id)));
-            Some((uri, fault?))
-        });
-        let faults =
-            address.or_else(|| fit::warehouse(context, catalog)).into_iter().chain(reach::storage(context, catalog));
-        findings.extend(faults.map(|(setting, fault)| describe(context, &client(catalog), setting, fault)));
-    }
+    let catalogs = context.lake.catalogs.par_iter().enumerate().map(|(index, catalog)| (CatalogId(index), catalog));
+    let checked =
+        catalogs.filter(|(id, catalog)| !context.links.superseded.contains(id) && catalog.declared.role != Role::Foreign);
+    findings.par_extend(checked.flat_map_iter(|(id, catalog)| of_catalog(context, catalog, writers.contains(&id))));
     // Every catalog that takes its address from one place has the one mistake.
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     let mut seen = HashSet::default();
     findings.retain(|finding| seen.insert((finding.labels.first().map(|label| label.span), finding.help.clone())));
     findings
+}
+
+fn of_catalog(context: &Context<'_>, catalog: &Catalog, is_writer: bool) -> Vec<Finding> {
+    let declared = &catalog.declared;
+    let has_address = matches!(declared.backend, Backend::Rest | Backend::Nessie | Backend::Hive | Backend::Jdbc);
+    let address = declared.setting(Field::Uri).filter(|_| has_address).and_then(|uri| {
+        let fault = reach::catalog(context, catalog, uri)
+            .or_else(|| fit::address(context, catalog, uri))
+            .or_else(|| fit::commits(context, catalog, uri).filter(|_| is_writer));
+        Some((uri, fault?))
+    });
+    let faults =
+        address.or_else(|| fit::warehouse(context, catalog)).into_iter().chain(reach::storage(context, catalog));
+    faults.map(|(setting, fault)| describe(context, &client(catalog), setting, fault)).collect()
 }
 
 fn client(catalog: &Catalog) -> String {
