@@ -15,7 +15,7 @@ use crate::model::{Access, CatalogId, Engine, Environment, Format, Role, UseId, 
 
 /// Up to this many pairs, every one is kept.
 const CROWD: usize = 20_000;
-/// Nor do the pairs count of a side that has no more possible partners than this.
+/// A side with no more possible partners than this keeps all its pairs, and they do not count.
 pub const HANDFUL: usize = 8;
 const FEW: usize = 4;
 

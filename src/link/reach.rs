@@ -87,7 +87,8 @@ impl<'a> Reach<'a> {
     /// Each writer with the readers whose store is not different.
     pub fn compare_candidates(&self) -> Compared {
         let index = StoreIndex::new(self.stack.lake, &self.readers);
-        let compare = |writer, reader| self.compare(writer, reader).filter(|stores| stores.verdict != Verdict::Different);
+        let compare =
+            |writer, reader| self.compare(writer, reader).filter(|stores| stores.verdict != Verdict::Different);
         let compare_handful = |(&writer, _): (&CatalogId, _)| match index.candidates(self.catalog(writer)) {
             readers if readers.len() > HANDFUL => Either::Right(writer),
             readers => Either::Left(Vec::from_iter(

@@ -99,7 +99,8 @@ impl<'a> Tables<'a> {
             let meetings = writers.iter().filter_map(|&writer| self.stack.meet_if_one_table(writer, reader));
             (reader, (writers.len() <= HANDFUL).then(|| meetings.collect()))
         };
-        let readers = self.uses.par_iter().filter(|&&id| matches!(self.used(id).access, Access::Read | Access::Maintain));
+        let readers =
+            self.uses.par_iter().filter(|&&id| matches!(self.used(id).access, Access::Read | Access::Maintain));
         let met: Vec<(UseId, Option<Vec<Meeting>>)> = readers.map(meet_handful).collect();
         let mut crowd = Meetings::new(self.stack);
         let mut meet_crowd = |reader| self.candidates(reader).filter_map(|writer| crowd.meet(writer, reader)).collect();
@@ -172,8 +173,11 @@ impl<'a> Tables<'a> {
             (&used.access, used.table.name.masked(), catalog.declared.format, catalog.environment)
         };
         let statement = self.by_statement.get(&(self.used(writer).job, self.used(writer).span));
-        let addresses =
-            statement.into_iter().flatten().copied().filter(move |&other| other == writer || identity(other) == identity(writer));
+        let addresses = statement
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(move |&other| other == writer || identity(other) == identity(writer));
         let listed = addresses.filter_map(|address| self.as_writer.get(&address)).flatten();
         listed.map(|&(reader, position)| &self.meetings_of_reader(reader)[position])
     }

@@ -31,7 +31,9 @@ pub struct Replayed {
     /// What its outcomes leave for other jobs.
     pub exports: Vec<Offer>,
     /// The spans that feed a secret in its events.
-    pub secrets: Vec<Span>,
+    pub evaluated_secrets: Vec<Span>,
+    /// Those that feed one in its outcomes.
+    pub declared_secrets: Vec<Span>,
     asked: Vec<Question>,
     scripts: HashMap<Value, Arc<Script>>,
 }
@@ -43,13 +45,14 @@ impl Replayed {
             EventKind::Settings(document) if !is_astray(&job) => engines::confs(document).map(Offer::from),
             _ => None,
         });
-        let (confs, secrets) = (confs.collect(), secrets::in_events(&job.evaluation.events));
+        let (confs, evaluated_secrets) = (confs.collect(), secrets::in_events(&job.evaluation.events));
         let mut replayed = Self {
             job,
             outcomes: Vec::new(),
             confs,
             exports: Vec::new(),
-            secrets,
+            evaluated_secrets,
+            declared_secrets: Vec::new(),
             asked: Vec::new(),
             scripts: HashMap::default(),
         };
@@ -75,6 +78,7 @@ impl Replayed {
             ties = ties.max(around.most_ties());
             asked.extend(around.into_asked().map(|topic| exports.question(job, topic)));
         }
+        self.declared_secrets = secrets::in_outcomes(&self.outcomes);
         if asked.is_empty() {
             self.job.evaluation.events = Vec::new();
         } else {

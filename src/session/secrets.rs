@@ -1,7 +1,5 @@
 //! Finds every span that feeds a password, token or key in what was evaluated.
 
-use rayon::prelude::*;
-
 use super::Replayed;
 use crate::engines::Outcome;
 use crate::eval::{Event, EventKind};
@@ -11,8 +9,8 @@ use crate::source::Span;
 use crate::syntax::sql::Statement;
 
 pub(super) fn spans(all: &[Replayed]) -> Vec<Span> {
-    let of_job = |replayed: &Replayed| [replayed.secrets.clone(), in_outcomes(&replayed.outcomes)].concat();
-    let mut spans: Vec<Span> = all.par_iter().flat_map_iter(of_job).collect();
+    let of_jobs = all.iter().flat_map(|replayed| replayed.evaluated_secrets.iter().chain(&replayed.declared_secrets));
+    let mut spans: Vec<Span> = of_jobs.copied().collect();
     spans.sort_unstable();
     spans.dedup();
     spans
@@ -47,7 +45,7 @@ pub(super) fn in_events(events: &[Event]) -> Vec<Span> {
     spans
 }
 
-fn in_outcomes(outcomes: &[Outcome]) -> Vec<Span> {
+pub(super) fn in_outcomes(outcomes: &[Outcome]) -> Vec<Span> {
     let mut spans = Vec::new();
     for declared in outcomes.iter().flat_map(|outcome| &outcome.declarations) {
         spans.extend(declared.secrets.values().flat_map(|secret| secret.spans()));

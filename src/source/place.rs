@@ -69,7 +69,7 @@ impl Place {
 
 /// A path's folder and its last name.
 fn split_last(path: &str) -> (&str, &str) {
-    path.bytes().rposition(|byte| byte == b'/').map_or(("", path), |slash| (&path[..slash], &path[slash + 1..]))
+    memchr::memrchr(b'/', path.as_bytes()).map_or(("", path), |slash| (&path[..slash], &path[slash + 1..]))
 }
 
 #[cfg(test)]

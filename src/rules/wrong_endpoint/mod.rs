@@ -41,8 +41,8 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
         uses.filter(|used| used.access == Access::Write && used.is_certain).map(|used| used.catalog).collect();
     let mut findings = reach::of_servers(context);
     let catalogs = context.lake.catalogs.par_iter().enumerate().map(|(index, catalog)| (CatalogId(index), catalog));
-    let checked =
-        catalogs.filter(|(id, catalog)| !context.links.superseded.contains(id) && catalog.declared.role != Role::Foreign);
+    let checked = catalogs
+        .filter(|(id, catalog)| !context.links.superseded.contains(id) && catalog.declared.role != Role::Foreign);
     findings.par_extend(checked.flat_map_iter(|(id, catalog)| of_catalog(context, catalog, writers.contains(&id))));
     // Every catalog that takes its address from one place has the one mistake.
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));

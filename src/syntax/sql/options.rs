@@ -70,13 +70,18 @@ pub fn list(mut cursor: Cursor<'_>, depth: usize) -> Settings {
 
 /// One key and its value, or all the keys of a nested list. Always moves on.
 fn entry(cursor: &mut Cursor<'_>, depth: usize) -> Settings {
-    let stands_alone = cursor.peek().is_some_and(|token| token.is_hole()) && !cursor.at("_ =|=>|:|.|-");
+    let is_lone_hole = cursor.peek().is_some_and(|token| token.is_hole()) && !cursor.at("_ =|=>|:|.|-");
+    let is_stray = matches!(cursor.rest, [_, key, sign, ..] if matches!(key.kind, Kind::String | Kind::Quoted) && sign.text == "=");
     let Some(key) = cursor.quoted().or_else(|| cursor.bare(KEY_JOINERS)) else {
         cursor.skip();
         return Settings::default();
     };
-    if stands_alone {
+    if is_lone_hole {
         return unknown(&key);
+    }
+    // A word before a key may be a marker that a script replaces with more options.
+    if is_stray {
+        return unknown(&Value::unknown(key.span()));
     }
     let has_sign = cursor.eat("=|=>|:");
     if depth < MAX_DEPTH

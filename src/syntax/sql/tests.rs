@@ -73,6 +73,14 @@ fn options_come_in_every_spelling() {
 }
 
 #[test]
+fn a_stray_word_does_not_take_the_key_after_it() {
+    check(
+        "CREATE CATALOG c WITH (__MORE__ 'type'='iceberg', 'k'='v')",
+        "catalog c <unknown>=<unknown> type=iceberg k=v",
+    );
+}
+
+#[test]
 fn placeholders_are_holes() {
     check("CREATE CATALOG c WITH ('u'='${env:U}/{{ p }}', ${MORE}\n'k'='$V')", {
         "catalog c u=${U}/${p} ${MORE}=<unknown> k=${V}"
